@@ -1,0 +1,1 @@
+"""Retimes dual-exposure and ordinary plates to scene-linear HDR frames."""

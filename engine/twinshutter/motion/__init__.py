@@ -1,0 +1,1 @@
+"""How pixels move: flow between frames, motion from blur, and the paths fitted to both."""

@@ -1,0 +1,1 @@
+"""Settings, the retimer, and running a job."""

@@ -1,0 +1,1 @@
+"""Sensors: their description, calibration, simulation, and the merge of their exposures."""

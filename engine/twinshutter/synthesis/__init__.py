@@ -1,0 +1,1 @@
+"""Making a frame at a new time from an analysed interval."""

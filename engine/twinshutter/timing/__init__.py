@@ -1,0 +1,1 @@
+"""Which source time each output frame shows."""
