@@ -1,0 +1,82 @@
+"""Footage as one image file for each frame."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from twinshutter.errors import InputError
+from twinshutter.frame import Header, Window
+from twinshutter.io.image import check_complete, read_header, read_image
+from twinshutter.io.metadata import frame_rate
+from twinshutter.io.pattern import IMAGE_SUFFIXES, FilePattern
+from twinshutter.io.source import Source, StoredFrame
+
+
+class SequenceSource(Source):
+    def __init__(self, paths: dict[int, Path], pattern: FilePattern | None = None) -> None:
+        self._paths = paths
+        self._first = paths[min(paths)]
+        self._kind = self._first.suffix.lower()
+        self.name = str(pattern or self._first)
+        if self._kind not in IMAGE_SUFFIXES:
+            raise InputError(f"{self.name} is not an EXR, TIFF, DPX, PNG or JPEG sequence. Convert it to one.")
+        self.pattern = pattern
+        self.frames = range(min(paths), max(paths) + 1)
+        self.header = read_header(self._first)
+        self.rate = frame_rate(self.header)
+        if self._kind in (".dpx", ".cin"):
+            self.default_colorspace = "cineon"
+            self.premultiplied = False  # a film scan's fourth channel is a matte of its own
+
+    def read(self, number: int) -> StoredFrame:
+        stored = read_image(self._path(number))
+        self._require_like_first(number, stored.header)
+        return stored
+
+    def name_of(self, number: int) -> str:
+        return str(self._path(number))
+
+    def header_of(self, number: int) -> Header:
+        header = read_header(self._path(number))
+        self._require_like_first(number, header)
+        return header
+
+    def has(self, number: int) -> bool:
+        return number in self._paths
+
+    def check(self, number: int) -> None:
+        super().check(number)
+        check_complete(self._path(number))
+
+    def canvas(self) -> Window:
+        window = self.header.data_window
+        if self._has_windows:
+            for number in self._paths:
+                with suppress(InputError):  # a damaged frame stops only the jobs that need it
+                    window |= self.header_of(number).data_window
+        return window
+
+    def files(self) -> list[Path]:
+        return list(self._paths.values())
+
+    @property
+    def _has_windows(self) -> bool:
+        return self._kind in (".exr", ".sxr")
+
+    def _path(self, number: int) -> Path:
+        return self._paths.get(number) or (self.pattern.path(number) if self.pattern else self._first)
+
+    def _require_like_first(self, number: int, header: Header) -> None:
+        for found, expected in zip(self._traits(header), self._traits(self.header), strict=True):
+            if found != expected:
+                raise InputError(
+                    f"{self._path(number)} {found}, but {self._first.name} {expected}. Replace the odd frame."
+                )
+
+    def _traits(self, header: Header) -> tuple[str, ...]:
+        """What all frames of a take must share."""
+        types = "/".join(sorted({channel.type for channel in header.channels}))
+        return (
+            f"is {header.display_window}",
+            f"has the channels {', '.join(header.names)}",
+            "" if self._has_windows else f"holds {header.data_window} {types} pixels",
+        )
