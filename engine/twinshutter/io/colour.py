@@ -42,15 +42,19 @@ def _cineon_to_linear(values: Pixels) -> Pixels:
     return ((10 ** ((values * 1023 - 685) * decades_per_code) - black) / (1 - black)).astype(np.float32)
 
 
-_OWN_ENCODINGS = {"linear": LINEAR, "cineon": Encoding("cineon", None, _cineon_to_linear)}
+_CINEON = Encoding("cineon", None, _cineon_to_linear)
+_OWN_ENCODINGS = {"linear": LINEAR, "cineon": _CINEON, "kodaklog": _CINEON}
+_SHORT_NAMES = {"srgb": "srgb_rec709_scene", **dict.fromkeys(("rec709", "rec.709", "g24_rec709_scene"), "g24_rec709")}
 
 
 def named_encoding(name: str) -> Encoding:
     """The colour space that a user names, from `$OCIO` or else the built-in config."""
     config_name = os.environ.get("OCIO") or _BUILT_IN_CONFIG
-    encoding = _OWN_ENCODINGS.get(name.lower()) or _look_up(name, config_name)
+    # A studio's config comes first: its own "linear" or "sRGB" says more than ours.
+    encoding = _look_up(name, config_name) if config_name != _BUILT_IN_CONFIG else None
+    encoding = encoding or _plain_encoding(name.lower()) or _look_up(name, config_name)
     if encoding is None:
-        known = [*_OWN_ENCODINGS, *_config(config_name).getColorSpaceNames()]
+        known = [*_OWN_ENCODINGS, *_SHORT_NAMES, *_config(config_name).getColorSpaceNames()]
         nearest = get_close_matches(name, known, n=3, cutoff=0.3) or known[:3]
         raise UsageError(f"--colorspace {name} is not in {config_name}. Nearest: {', '.join(map(repr, nearest))}.")
     return encoding
@@ -61,8 +65,11 @@ def tagged_encoding(tag: str) -> Encoding | None:
     if wide := _WIDE_GAMUT_TAG.fullmatch(tag):
         curve = _look_up(f"{wide[1]}_rec709", _BUILT_IN_CONFIG)
         return curve and replace(curve, name=tag, linear_space=f"lin_{wide[2]}_scene")
-    tag = {"g24_rec709_scene": "g24_rec709", "Rec709": "g24_rec709", "KodakLog": "cineon"}.get(tag, tag)
-    return _OWN_ENCODINGS.get(tag) or _look_up(tag, _BUILT_IN_CONFIG)
+    return _plain_encoding(tag.lower()) or _look_up(tag, _BUILT_IN_CONFIG)
+
+
+def _plain_encoding(name: str) -> Encoding | None:
+    return _look_up(_SHORT_NAMES[name], _BUILT_IN_CONFIG) if name in _SHORT_NAMES else _OWN_ENCODINGS.get(name)
 
 
 @cache

@@ -9,6 +9,7 @@ import OpenImageIO as oiio
 
 from twinshutter.errors import InputError
 from twinshutter.frame import Channel, ChannelType, Header, Window
+from twinshutter.io.half import from_half
 from twinshutter.io.source import Codes, StoredFrame
 
 # These formats can reach their last row without decoding the rows before it.
@@ -16,6 +17,11 @@ _SEEKABLE_FORMATS = ("openexr", "dpx", "tiff")
 
 # Otherwise a truncated JPEG is read without complaint, with grey in place of what is lost.
 oiio.attribute("imageinput:strict", 1)
+
+
+def set_threads(count: int) -> None:
+    oiio.attribute("threads", count)
+    oiio.attribute("exr_threads", count if count > 1 else -1)  # -1 works on the calling thread
 
 
 def read_header(path: Path) -> Header:
@@ -27,10 +33,11 @@ def read_image(path: Path) -> StoredFrame:
     with _opened(path) as image:
         header = _header(path, image)
         types = {channel.type for channel in header.channels}
-        codes = image.read_image(types.pop() if types in ({"uint8"}, {"uint16"}) else "float")
+        stored = types.pop() if len(types) == 1 else "float"
+        codes = image.read_image(stored)
         if codes is None:
             raise _damaged(path, image.geterror())
-        return StoredFrame(header, cast(Codes, codes))
+        return StoredFrame(header, from_half(codes) if stored == "half" else cast(Codes, codes))
 
 
 def check_complete(path: Path) -> None:

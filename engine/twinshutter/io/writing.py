@@ -9,9 +9,8 @@ from twinshutter.arrays import Pixels
 from twinshutter.errors import InputError, UsageError
 from twinshutter.frame import Frame, Header
 from twinshutter.io.atomic import atomic_write
+from twinshutter.io.half import HALF_MAX, to_half
 from twinshutter.io.image import check_complete, one_line
-
-HALF_MAX = 65504.0
 
 # A bare pair or list of numbers does not say which of EXR's attribute types it was.
 _ATTRIBUTE_TYPES = {
@@ -31,8 +30,10 @@ def write_image(path: Path, frame: Frame, compression: str = "zip") -> bool:
     if output is None:
         raise UsageError(f"{path} cannot be written: {one_line(oiio.geterror())}.")
     pixels = _within_half_range(frame)
+    all_half = all(channel.type == "half" for channel in frame.header.channels)
+    stored = to_half(pixels) if all_half else np.ascontiguousarray(pixels)
     with atomic_write(path) as partial:
-        written = output.open(str(partial), _spec(frame.header, compression)) and output.write_image(pixels)
+        written = output.open(str(partial), _spec(frame.header, compression)) and output.write_image(stored)
         if not (output.close() and written):
             raise OSError(one_line(output.geterror()))
         try:

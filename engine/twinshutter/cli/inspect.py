@@ -1,0 +1,105 @@
+"""Describe footage and calibrate its sensor."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from twinshutter.cli.flags import add_input, add_settings, settings_from
+from twinshutter.errors import InputError, OutputError
+from twinshutter.render.settings import DECODING, SENSOR
+
+if TYPE_CHECKING:
+    from twinshutter.render.take import Take
+
+REPORT_VERSION = 1
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_input(parser)
+    parser.add_argument("--json", action="store_true", help="print the report as JSON")
+    parser.add_argument("--save-profile", type=Path, metavar="PATH", help="save the calibration, for --profile")
+    add_settings(parser, only=(SENSOR, DECODING, "fps_in", "overwrite", "threads"))
+
+
+def run(args: argparse.Namespace) -> None:
+    settings = settings_from(args)
+    from twinshutter import Retimer
+
+    take = Retimer(args.input, settings).take
+    report = _report(take)
+    if args.save_profile:
+        _save_profile(take, args.save_profile)
+    print(json.dumps(report, indent=2) if args.json else _as_text(report))
+
+
+def _report(take: "Take") -> dict[str, Any]:
+    from dataclasses import asdict
+
+    source, sensor = take.source, take.calibration.sensor
+    return {
+        "version": REPORT_VERSION,
+        "source": source.name,
+        "first": source.frames[0],
+        "last": source.frames[-1],
+        "missing": [number for number in source.frames if not source.has(number)],
+        "rate": str(take.rate) if take.rate else None,
+        "data_window": asdict(take.plates.canvas),
+        "display_window": asdict(source.header.display_window),
+        "channels": {channel.name: channel.type for channel in source.header.channels},
+        "decoded_as": take.plates.main.encoding.name,
+        "colorspace": take.plates.main.colorspace,
+        "ratio": sensor.ratio,
+        "exposures": ("time" if sensor.records_motion else "gain") if sensor.layout.dual else None,
+        "plate_shutter": round(360 * sensor.long.duration, 3) or None,
+        "plate_shutter_from": take.calibration.shutter_from if sensor.long.duration else None,
+        "sensor": asdict(sensor),
+    }
+
+
+def _as_text(report: dict[str, Any]) -> str:
+    from twinshutter.frame import Window
+    from twinshutter.timing.frame_list import format_frames
+
+    sensor, layout, dual = report["sensor"], report["sensor"]["layout"], report["exposures"] is not None
+    data, display = Window(**report["data_window"]), Window(**report["display_window"])
+    interleaved = dual and layout["pattern"] != "separate"
+    noise = "shot {shot:.3g}, read {read:.3g}"
+    rows = {
+        "source": report["source"],
+        "frames": f"{report['first']} to {report['last']}",
+        "missing": format_frames(report["missing"]),
+        "rate": report["rate"],
+        "size": display,
+        "data window": data != display and data,
+        "channels": ", ".join(f"{name} ({kind})" for name, kind in report["channels"].items()),
+        "decoded as": report["decoded_as"],
+        "mosaic": sensor["cfa"],
+        "layout": layout["pattern"],
+        "line width": interleaved and layout["width"],
+        "phase": interleaved and "{},{}".format(*layout["phase"]),
+        "ratio": dual and f"{report['ratio']:.2f}, by {report['exposures']}",
+        "plate shutter": report["plate_shutter"]
+        and "{plate_shutter:.0f} degrees ({plate_shutter_from})".format(**report),
+        "black offset": dual and f"{sensor['black_offset']:.5f}",
+        "short noise": dual and noise.format(**sensor["short_noise"]),
+        "long noise" if dual else "noise": noise.format(**sensor["long_noise"]),
+    }
+    return "\n".join(f"{label:15}{value}" for label, value in rows.items() if value)
+
+
+def _save_profile(take: "Take", path: Path) -> None:
+    from twinshutter.io.atomic import atomic_write
+    from twinshutter.render.destination import refuse_sources
+    from twinshutter.render.profile import Profile
+
+    refuse_sources([path], take.plates.sources)
+    if path.exists() and not take.settings.overwrite:
+        try:
+            Profile.load(path)
+        except InputError as error:
+            raise OutputError(
+                f"{path} exists, and is not a profile. Choose another name, or pass --overwrite."
+            ) from error
+    with atomic_write(path) as partial:
+        partial.write_text(Profile(take.calibration.sensor, take.settings).to_json(), encoding="utf-8")

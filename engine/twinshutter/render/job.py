@@ -1,0 +1,130 @@
+"""Rendering a range of frames to files."""
+
+import logging
+import os
+import threading
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import chain, groupby, pairwise
+from math import ceil, floor
+from pathlib import Path
+
+from twinshutter.errors import CancelledError, InputError, UsageError
+from twinshutter.io.half import HALF_MAX
+from twinshutter.io.writing import write_image
+from twinshutter.render.destination import check_destination, make_writable, output_pattern
+from twinshutter.render.retimer import Retimer
+from twinshutter.timing.frame_list import format_frames
+
+_MOST_FRAMES = 1_000_000
+_MOST_WORKERS = 4  # each holds a frame's buffers, and the kernels spread every frame over all cores anyway
+
+log = logging.getLogger("twinshutter")
+
+
+@dataclass(frozen=True)
+class Progress:
+    """One more output frame is on disk."""
+
+    frame: int
+    path: Path
+    done: int
+    total: int
+
+
+class Job:
+    """Writes a retimer's frames as an EXR sequence. Making a job checks its sources and destination."""
+
+    def __init__(self, retimer: Retimer, output: str | os.PathLike[str]) -> None:
+        self._retimer = retimer
+        self.pattern = output_pattern(output)
+        self.frames: Sequence[int] = retimer.settings.frames or retimer.timing.frames
+        if self.frames[_MOST_FRAMES:]:
+            raise UsageError(f"The job has over {_MOST_FRAMES:,} frames. Check --speed and --fps, or pass --frames.")
+        self._require_times_in_source()
+        check_destination(self.pattern, self.frames, retimer.take.plates.sources, retimer.settings.overwrite)
+        self._check_sources()
+
+    def run(self, progress: Callable[[Progress], object] | None = None, cancel: threading.Event | None = None) -> None:
+        """Calls `progress` on this thread. Setting `cancel` raises CancelledError, and leaves only whole frames."""
+        make_writable(self.pattern.folder)
+        stop = cancel or threading.Event()
+        pool = ThreadPoolExecutor(min(self._retimer.threads, _MOST_WORKERS), "twinshutter")
+        warned = False
+        try:
+            for done, (number, task) in enumerate(self._schedule(pool, stop), 1):
+                path = self.pattern.path(number)
+                if task.result() and not warned:
+                    warned = True
+                    log.warning(
+                        "%s has values beyond half's range, and other frames may too. They are written as %g; "
+                        "pass --depth float to keep them.",
+                        path,
+                        HALF_MAX,
+                    )
+                if progress:
+                    progress(Progress(number, path, done, len(self.frames)))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _schedule(self, pool: ThreadPoolExecutor, stop: threading.Event) -> Iterator[tuple[int, Future[bool]]]:
+        """Queues the analysis of each source interval ahead of the frames of the one before it.
+
+        Only two intervals' frames are queued at a time, so that the analysis stays within the pipeline's cache.
+        """
+        source_time = self._retimer.timing.source_time
+        intervals = (list(run) for _, run in groupby(self.frames, lambda number: floor(source_time(number))))
+        queued: deque[list[tuple[int, Future[bool]]]] = deque()
+        for current, following in pairwise(chain([[]], intervals, [[]])):
+            # The frame that needs a failed analysis meets the same error, and reports it.
+            pool.submit(self._prepare, following, stop)
+            queued.append([(number, pool.submit(self._write, number, stop)) for number in current])
+            if len(queued) > 1:
+                yield from queued.popleft()
+        yield from queued.popleft()
+
+    def _prepare(self, numbers: list[int], stop: threading.Event) -> None:
+        for number in numbers:
+            if not stop.is_set():
+                self._retimer.pipeline.prepare(self._retimer.timing.source_time(number))
+
+    def _write(self, number: int, stop: threading.Event) -> bool:
+        if stop.is_set():
+            raise CancelledError(f"Cancelled before {self.pattern.path(number)}.")
+        return write_image(self.pattern.path(number), self._retimer.frame(number), self._retimer.settings.compression)
+
+    def _require_times_in_source(self) -> None:
+        timing, held = self._retimer.timing, self._retimer.source_frames
+        outside = [number for number in self.frames if number not in timing.frames]
+        if outside:
+            times = map(timing.source_time, outside)
+            lacking = {frame for time in times for frame in (floor(time), ceil(time)) if frame not in held}
+            raise InputError(
+                f"{self._retimer.take.source.name} holds frames {held[0]} to {held[-1]}, but {_outputs_need(outside)} "
+                f"source frames {_brief(lacking)}. Keep --frames within {timing.frames[0]} to {timing.frames[-1]}."
+            )
+
+    def _check_sources(self) -> None:
+        retimer, plates = self._retimer, self._retimer.take.plates
+        needed_by: defaultdict[int, list[int]] = defaultdict(list)
+        for number in self.frames:
+            for frame in retimer.pipeline.frames_needed(retimer.timing.source_time(number)):
+                needed_by[frame].append(number)
+        missing = sorted(frame for frame in needed_by if not all(source.has(frame) for source in plates.sources))
+        if missing:
+            others = f" (also missing: {_brief(missing[1:])})" if missing[1:] else ""
+            plates.require(missing[0], f"{_outputs_need(needed_by[missing[0]])} it{others}")
+        for frame in sorted(needed_by):
+            for source in plates.sources:
+                source.check(frame)
+
+
+def _outputs_need(numbers: Sequence[int]) -> str:
+    return f"output frames {_brief(numbers)} need" if numbers[1:] else f"output frame {numbers[0]} needs"
+
+
+def _brief(numbers: Sequence[int] | set[int]) -> str:
+    items = format_frames(numbers).split(",")
+    return ",".join(items if len(items) <= 8 else [*items[:7], "...", items[-1]])

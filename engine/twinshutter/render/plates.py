@@ -1,0 +1,77 @@
+"""A take's frames as the pipeline wants them: linear, equal in size, and with their long exposure."""
+
+import logging
+import threading
+from functools import lru_cache
+
+import numpy as np
+
+from twinshutter.arrays import Pixels
+from twinshutter.errors import InputError
+from twinshutter.io.decoding import Decoder
+from twinshutter.io.source import Source
+from twinshutter.sensor.model import Plate
+
+_KEPT_BYTES = 128 << 20  # three 1080p frames fit, and are not worth their memory at 4K
+
+log = logging.getLogger("twinshutter")
+
+
+class Plates:
+    def __init__(self, main: Decoder, long: Decoder | None) -> None:
+        self.main, self._long = main, long
+        self.frames = main.source.frames
+        self.sources = [decoder.source for decoder in (main, long) if decoder]
+        if long:
+            _require_pair(main.source, long.source)
+        self.canvas = main.source.canvas() | self.sources[-1].canvas() if long else main.source.canvas()
+        self.header_of = lru_cache(maxsize=16)(main.source.header_of)
+        self._kept: dict[int, Plate] = {}
+        self._warned = threading.Lock()
+
+    def read(self, number: int) -> Plate:
+        if kept := self._kept.pop(number, None):
+            return kept
+        beauty = self.main.source.header.beauty
+        long = np.ascontiguousarray(self._pixels(self._long, number)[..., :beauty]) if self._long else None
+        return Plate(self._pixels(self.main, number), beauty, long)
+
+    def keep(self, plates: dict[int, Plate]) -> None:
+        """Holds plates that were read anyway, each until it is next asked for."""
+        if sum(plate.pixels.nbytes for plate in plates.values()) * len(self.sources) <= _KEPT_BYTES:
+            self._kept = dict(plates)
+
+    def require(self, number: int, needed_by: str) -> None:
+        """`needed_by` completes the message about a missing frame, as in "calibration needs it"."""
+        for source in self.sources:
+            if not source.has(number):
+                raise InputError(f"{source.name_of(number)} is missing; {needed_by}. Restore it.")
+
+    def _pixels(self, decoder: Decoder, number: int) -> Pixels:
+        frame = decoder.read(number)
+        pixels, window = frame.pixels, frame.header.data_window
+        if not self._warned.locked() and not np.isfinite(pixels).all() and self._warned.acquire(blocking=False):
+            log.warning(
+                "%s holds NaN or infinite pixels, and other frames may too. They are kept out of in-between frames.",
+                decoder.source.name_of(number),
+            )
+        if window == self.canvas:
+            return pixels
+        if window | self.canvas != self.canvas:
+            raise InputError(f"{decoder.source.name_of(number)} changed during the job. Run it again.")
+        padded = np.zeros((self.canvas.height, self.canvas.width, pixels.shape[2]), np.float32)
+        padded[window.within(self.canvas)] = pixels
+        return padded
+
+
+def _require_pair(short: Source, long: Source) -> None:
+    def traits(source: Source) -> tuple[str, ...]:
+        return (
+            f"starts at frame {source.frames[0]}",
+            f"is {source.header.display_window}",
+            "is in colour" if source.header.beauty == 3 else "has one channel",
+        )
+
+    for of_short, of_long in zip(traits(short), traits(long), strict=True):
+        if of_short != of_long:
+            raise InputError(f"{long.name} {of_long}, but {short.name} {of_short}. Check --long.")
