@@ -1,0 +1,1 @@
+"""Footage whose truth is known: generated scenes, and plates simulated from real clips."""
