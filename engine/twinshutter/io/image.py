@@ -35,7 +35,7 @@ def read_image(path: Path) -> StoredFrame:
         types = {channel.type for channel in header.channels}
         stored = types.pop() if len(types) == 1 else "float"
         codes = image.read_image(stored)
-        if codes is None:
+        if codes is None or image.has_error:
             raise _damaged(path, image.geterror())
         return StoredFrame(header, from_half(codes) if stored == "half" else cast(Codes, codes))
 

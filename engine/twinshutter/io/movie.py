@@ -7,29 +7,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
+from typing import cast
 
 import av
 import numpy as np
-from av.video.reformatter import Colorspace, Interpolation
 
 from twinshutter.errors import InputError
 from twinshutter.frame import Header
 from twinshutter.io.source import Codes, Source, StoredFrame
+from twinshutter.io.video_pixels import rgb_codes
 from twinshutter.timing.rates import standard_rate
 
 # The keys are the code points of ITU-T H.273.
-_MATRICES = {
-    1: Colorspace.ITU709,
-    4: Colorspace.FCC,
-    5: Colorspace.ITU601,
-    6: Colorspace.ITU601,
-    7: Colorspace.SMPTE240M,
-    9: Colorspace.BT2020,
-}
 _CURVES = {4: "g22", 8: "lin", 13: "srgb", 16: "pq", 18: "hlg"}
 _GAMUTS = {9: "rec2020", 12: "p3d65"}
 
-_CONVERSION = Interpolation.BICUBIC | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
 _RECENT_FRAMES = 8  # kept decoded, because threads ask slightly out of order and a step back costs a seek
 
 
@@ -75,10 +67,12 @@ class MovieSource(Source):
         self._timestamps: list[int] = []
         self._keyframes: list[int] = []
         packets = 0
+        # AVI has no times of display, so those that FFmpeg gives to reordered frames are guesses.
+        guessed = self._container.format.name == "avi" and self._stream.codec_context.has_b_frames
         for packet in self._container.demux(self._stream):
             if not packet.size:
                 continue
-            if packet.pts is None:
+            if packet.pts is None or guessed:
                 raise InputError(f"{self.name} has frames without timestamps. Convert it to an image sequence.")
             packets += not packet.is_corrupt
             if not packet.is_discard:  # an edit list hides these
@@ -134,16 +128,7 @@ class MovieSource(Source):
         return None
 
     def _codes(self, frame: av.VideoFrame) -> Codes:
-        components = frame.format.components
-        deep, alpha = components[0].bits > 8, any(component.is_alpha for component in components)
-        packing = ("rgba64le" if alpha else "rgb48le") if deep else ("rgba" if alpha else "rgb24")
-        if frame.format.name in ("gray", "gray16le"):
-            packing = frame.format.name
-        # Untagged movies follow the players' convention: Rec.709 from HD up, else Rec.601.
-        untagged = Colorspace.ITU709 if frame.width >= 1280 or frame.height > 576 else Colorspace.ITU601
-        matrix = _MATRICES.get(frame.colorspace, untagged)
-        picture = frame.reformat(format=packing, src_colorspace=matrix, interpolation=_CONVERSION).to_ndarray()
-        return np.ascontiguousarray(np.rot90(np.atleast_3d(picture), self._quarter_turns))
+        return cast(Codes, np.ascontiguousarray(np.rot90(rgb_codes(frame), self._quarter_turns)))
 
     @property
     def _quarter_turns(self) -> int:

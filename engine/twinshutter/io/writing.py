@@ -4,11 +4,13 @@ from pathlib import Path
 
 import numpy as np
 import OpenImageIO as oiio
+from numpy.typing import NDArray
 
 from twinshutter.arrays import Pixels
 from twinshutter.errors import InputError, UsageError
 from twinshutter.frame import Frame, Header
 from twinshutter.io.atomic import atomic_write
+from twinshutter.io.exr_rows import append_rows
 from twinshutter.io.half import HALF_MAX, to_half
 from twinshutter.io.image import check_complete, one_line
 
@@ -30,17 +32,24 @@ def write_image(path: Path, frame: Frame, compression: str = "zip") -> bool:
     if output is None:
         raise UsageError(f"{path} cannot be written: {one_line(oiio.geterror())}.")
     pixels = _within_half_range(frame)
-    all_half = all(channel.type == "half" for channel in frame.header.channels)
-    stored = to_half(pixels) if all_half else np.ascontiguousarray(pixels)
+    by_rows = output.format_name() == "openexr" and compression == "none"
     with atomic_write(path) as partial:
-        written = output.open(str(partial), _spec(frame.header, compression)) and output.write_image(stored)
+        opened = output.open(str(partial), _spec(frame.header, compression))
+        written = opened and (by_rows or output.write_image(_as_stored(frame.header, pixels)))
         if not (output.close() and written):
             raise OSError(one_line(output.geterror()))
+        if by_rows:
+            append_rows(partial, frame.header, pixels)
         try:
             check_complete(partial)  # closing does not report a disk that filled during the last buffered write
         except InputError as error:
             raise OSError("only a part of it reached the disk") from error
     return pixels is not frame.pixels
+
+
+def _as_stored(header: Header, pixels: Pixels) -> Pixels | NDArray[np.float16]:
+    all_half = all(channel.type == "half" for channel in header.channels)
+    return to_half(pixels) if all_half else np.ascontiguousarray(pixels)
 
 
 def _within_half_range(frame: Frame) -> Pixels:
