@@ -97,8 +97,9 @@ def _attach_negative_values(arguments: Sequence[str]) -> list[str]:
     return result
 
 
-def _cancel(number: int, frame: FrameType | None) -> NoReturn:
-    raise CancelledError(f"Cancelled by {signal.Signals(number).name}. The frames written so far are whole.")
+def _cancel(number: int, frame: FrameType | None) -> None:
+    if not isinstance(sys.exception(), CancelledError):  # a second signal must not interrupt the clean-up
+        raise CancelledError(f"Cancelled by {signal.Signals(number).name}. The frames written so far are whole.")
 
 
 def _say(message: str) -> None:
