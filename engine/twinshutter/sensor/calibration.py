@@ -12,14 +12,19 @@ from twinshutter.sensor.model import Layout, Noise, Pattern, Plate, Sensor, expo
 from twinshutter.sensor.noise import measure_noise
 from twinshutter.sensor.patches import CLIPPED, SIDE, Patches, sample_patches
 from twinshutter.sensor.ratio import Readings, Response, measure_response, read_exposures
-from twinshutter.sensor.resizing import shows_resized_interleave
+from twinshutter.sensor.ripple import find_ripples
 
 DEFAULT_SHUTTER = 180.0  # degrees
 _SAMPLE_FRAMES = 3
 
 # Sensors miss their nominal 2 to 64 by a little. Unasked, a ratio must be nearer that range to be believed.
 _LEAST_RATIO, _LEAST_DETECTED_RATIO, _GREATEST_RATIO = 1.5, 1.9, 80.0
-_GREENEST_MOSAIC = 3.0  # how much more a camera's green can read than its red and blue, on a grey scene
+_LEAST_RESIZED_RATIO = 1.2  # what mixing neighbouring lines can leave of 2
+
+_RESIZED = (
+    "the plate looks interleaved but was resized, which mixes its two exposures. "
+    "Use it at the size it was shot, or pass --layout none."
+)
 
 
 @dataclass(frozen=True)
@@ -109,16 +114,19 @@ def _declared(images: Sequence[Pixels], patches: Patches, known: Known) -> tuple
     choices = list(interleave.candidates(known.pattern, known.width, known.phase, known.cfa))
     if not choices:
         raise InputError(f"no colour of the {known.cfa} mosaic is in both exposures. Check --layout and --cfa.")
+    if "resized" in find_ripples(images).values():
+        raise InputError(_RESIZED)
     tile = interleave.mean_tile(patches)
     if sensor := interleave.best_match(tile, choices):
         readings, response, noise = _measure(patches, sensor)
         if response is None or (
             response.ratio > _LEAST_RATIO and interleave.stripes_fill_frame(readings, response, noise)
         ):
+            _refuse_doubled(sensor, response, known)
             return sensor, _usable(response, known)
     noise = measure_noise(patches, choices[0].colour_tile(), black=0, clip=CLIPPED) or Noise()
     if noise.read < tile.mean() < CLIPPED or tile.std() > noise.read + 1e-4:
-        _refuse_disguised(images, patches, known)
+        _refuse_unnamed_mosaic(patches, known)
         raise InputError(
             f"the plate does not alternate exposures as --layout {known.pattern} and its options say. "
             "Use the plate at the size it was shot, or leave them out to detect the layout."
@@ -135,19 +143,27 @@ def _detected(images: Sequence[Pixels], patches: Patches, known: Known) -> tuple
     """The interleave that the plate shows beyond doubt, or None for an ordinary plate."""
     if min(images[0].shape[:2]) < SIDE:
         return None
+    ripples = find_ripples(images)
+    if "resized" in ripples.values():
+        raise InputError(_RESIZED)
     tile = interleave.mean_tile(patches)
     sensor = interleave.best_match(tile, interleave.candidates(None, known.width, known.phase, known.cfa))
     if sensor is None:
-        _refuse_disguised(images, patches, known)
+        _refuse_unnamed_mosaic(patches, known)
+        return None
+    if ripples.get(sensor.layout.pattern) == "fence":
+        return None
+    if patches.shape[1] == 1 and len(known.cfa or "") < 16 and interleave.resembles_mosaic(tile, sensor):
         return None
     readings, response, noise = _measure(patches, sensor)
     if response is None:
         # Lines that are clipped throughout hide the ratio. They are still an exposure if the others hold a picture.
         if not interleave.stripes_fill_frame(readings, Response(2), noise) or readings.short.std() < 1e-3:
             return None
-    elif not _is_interleave(readings, response, noise, sensor, channels=images[0].shape[2]):
-        if response.ratio > _LEAST_RATIO or response.ratio < 1.1:
-            _refuse_disguised(images, patches, known)
+    elif not _is_interleave(readings, response, noise):
+        return None
+    elif response.ratio < _LEAST_DETECTED_RATIO:
+        _refuse_doubled(sensor, response, known)
         return None
     response = _usable(response, known)
     if sensor.cfa and len(sensor.cfa) == 4 and sensor.layout.width == 1:
@@ -168,10 +184,9 @@ def _measure(patches: Patches, sensor: Sensor) -> tuple[Readings, Response | Non
     return readings, response, noise or Noise()
 
 
-def _is_interleave(readings: Readings, response: Response, noise: Noise, sensor: Sensor, channels: int) -> bool:
-    like_mosaic = channels == 1 and (sensor.layout.pattern, sensor.layout.width) == ("quad", 1)
+def _is_interleave(readings: Readings, response: Response, noise: Noise) -> bool:
     return (
-        (_GREENEST_MOSAIC if like_mosaic else _LEAST_DETECTED_RATIO) < response.ratio < np.inf
+        _LEAST_RESIZED_RATIO < response.ratio < np.inf
         and interleave.stripes_fill_frame(readings, response, noise)
         and interleave.exposures_share_picture(readings, response, noise)
     )
@@ -194,19 +209,21 @@ def _usable(response: Response | None, known: Known) -> Response:
     return response
 
 
-def _refuse_disguised(images: Sequence[Pixels], patches: Patches, known: Known) -> None:
-    """Raises if the plate is interleaved in a way that cannot be read, which would otherwise render as stripes."""
-    if images[0].shape[2] == 1 and not known.cfa:
-        # Only runs of two lines give a mosaic away: single lines repeat as its colours do.
-        tile = interleave.mean_tile(patches)
-        mosaics = (sensor for cfa in ("RGGB", "GRBG") for sensor in interleave.candidates(None, 2, None, cfa))
-        sensor = interleave.best_match(tile, mosaics)
-        if sensor and not interleave.best_match(tile, [replace(sensor, cfa=None)]):
-            readings, response, noise = _measure(patches, sensor)
-            if response and _is_interleave(readings, response, noise, sensor, channels=1):
-                raise InputError("the plate is an interleaved mosaic. Name its colours with --cfa, such as RGGB.")
-    if shows_resized_interleave(images):
-        raise InputError(
-            "the plate looks interleaved but was resized, which mixes its two exposures. "
-            "Use it at the size it was shot, or pass --layout none."
-        )
+def _refuse_doubled(sensor: Sensor, response: Response | None, known: Known) -> None:
+    """Single lines at twice their size fit the tile again, but each is mixed with its neighbours."""
+    said_to_be_weak = known.ratio is not None and known.ratio <= 2
+    if sensor.layout.width == 2 and response and response.ratio < _LEAST_DETECTED_RATIO and not said_to_be_weak:
+        raise InputError(_RESIZED)
+
+
+def _refuse_unnamed_mosaic(patches: Patches, known: Known) -> None:
+    """Only runs of two lines give an interleaved mosaic away: single lines repeat as its colours do."""
+    if patches.shape[1] > 1 or known.cfa:
+        return
+    tile = interleave.mean_tile(patches)
+    mosaics = (sensor for cfa in ("RGGB", "GRBG") for sensor in interleave.candidates(None, 2, None, cfa))
+    sensor = interleave.best_match(tile, mosaics)
+    if sensor and not interleave.best_match(tile, [replace(sensor, cfa=None)]):
+        readings, response, noise = _measure(patches, sensor)
+        if response and _is_interleave(readings, response, noise):
+            raise InputError("the plate is an interleaved mosaic. Name its colours with --cfa, such as RGGB.")

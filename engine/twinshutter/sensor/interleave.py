@@ -90,6 +90,19 @@ def columns_or_rows(tile: NDArray[np.float64], sensor: Sensor, response: Respons
     return likely if imbalance(likely) < 6 < imbalance(unlikely) else None
 
 
+def resembles_mosaic(tile: NDArray[np.float64], sensor: Sensor) -> bool:
+    """Whether a chequerboard in a plate of one channel may be only the greens of an ordinary mosaic."""
+    if sensor.layout.pattern != "quad" or (sensor.cfa and sensor.layout.width == 2):
+        return False
+    is_short, colours = sensor.layout.short_mask(), sensor.colour_tile()
+    if sensor.cfa:  # taken for Quad Bayer, whose colours show as blocks
+        blocks = [tile[~is_short & (colours == colour)].mean() for colour in range(3)]
+        return bool(np.ptp(blocks) < 0.03 * np.mean(blocks))
+    short, long = tile[is_short], tile[~is_short]
+    # Red and blue are seldom alike to 1%, except in a grey scene, where green is under three times as bright.
+    return bool(short.std() > 0.01 * short.mean() or long.mean() < 3 * short.mean())
+
+
 def stripes_fill_frame(readings: Readings, response: Response, noise: Noise) -> bool:
     """Whether nearly every lit patch is striped. Stripes of one brightness on black are a test pattern."""
     short, long = readings.short.mean(axis=1), readings.long.mean(axis=1)

@@ -9,7 +9,10 @@ from twinshutter.sensor.model import TILE
 from twinshutter.sensor.patches import CLIPPED, SIDE, Patches, cells_of
 
 _LARGEST_OFFSET = 0.07  # a pedestal of 256 in 12 bits, and a margin
-_ROUNDS = 12
+_SMALLEST_OFFSET = 2e-5  # one code in 16 bits
+# Standard errors. Blur lifts shadows and dims highlights, which mimicked up to 15 in a hundred takes with no offset.
+_OFFSET_EVIDENCE = 20
+_ROUNDS = 10
 
 Values = NDArray[np.float64]
 
@@ -58,29 +61,32 @@ def measure_response(readings: Readings) -> Response | None:
     short, long = short[lit], long[lit]
     if not len(long) or (long.mean() <= 0 and long.std() < 1e-3):
         return None
-    slope, _, misfit = _fit_line(short, long, through_zero=True)
-    free_slope, intercept, free_misfit = _fit_line(short, long, through_zero=False)
-    if 0 < free_slope < 1:
-        black = intercept / (1 - free_slope)
-        # Blur lifts shadows and dims highlights, which mimics a small offset but never fits much better for it.
-        if abs(black) < _LARGEST_OFFSET and free_misfit < 0.6 * misfit and free_slope > 1 / 100:
-            return Response(1 / free_slope, black)
+    slope, intercept, standard_errors = _fit_line(short, long, through_zero=False)
+    spans_levels = long.mean(axis=1).var() > 4 * np.quantile(long.var(axis=1), 0.25)  # more than noise does
+    if spans_levels and standard_errors > _OFFSET_EVIDENCE and 1 / 100 < slope < 1:
+        black = intercept / (1 - slope)
+        if _SMALLEST_OFFSET < abs(black) < _LARGEST_OFFSET:
+            return Response(1 / slope, black)
+    slope, _, _ = _fit_line(short, long, through_zero=True)
     return Response(1 / slope if slope > 0 else np.inf)
 
 
 def _fit_line(short: Values, long: Values, through_zero: bool) -> tuple[float, float, float]:
-    """The slope and intercept of short against long, and the typical error.
+    """The slope and intercept of short against long, and how many standard errors that intercept is from zero.
 
-    The long exposure is the regressor because it is the smoother: given a blurred value, the sharp one scatters evenly
-    about it, but not the reverse. A row counts for less the more its cells disagree, which is where things moved.
+    Given a blurred value, the sharp one scatters evenly about it, but not the reverse. So the long exposure is the
+    regressor, and also sets the weights: a row counts most where it is flat, since motion changes nothing there.
     """
     x, y = long.mean(axis=1), short.mean(axis=1)
     terms = np.stack([x, np.full_like(x, not through_zero)], axis=1)
+    detail = long.var(axis=1)
+    variance = detail + np.quantile(detail, 0.1) + (1e-4 * np.abs(x).mean()) ** 2
     line = np.linalg.lstsq(terms, y)[0]
     for _ in range(_ROUNDS):
-        scatter = (short - line[0] * long).var(axis=1)
-        variance = scatter + np.quantile(scatter, 0.25) + (1e-5 * np.abs(y).mean()) ** 2 + 1e-20
-        error = (y - terms @ line) ** 2 / variance
-        root_weight = 1 / np.sqrt(variance * (1 + error / (2 * np.median(error) + 1e-12)))
-        line = np.linalg.lstsq(terms * root_weight[:, None], y * root_weight)[0]
-    return float(line[0]), float(line[1]), float(np.sqrt(np.median(error)))
+        errors = (y - terms @ line) ** 2 / variance
+        typical = np.median(errors) + 1e-12
+        root_weight = 1 / np.sqrt(variance * (1 + errors / (6 * typical)))  # Cauchy's weight, against outliers
+        weighted = terms * root_weight[:, None]
+        line = np.linalg.lstsq(weighted, y * root_weight)[0]
+    standard_error = np.sqrt(typical * np.linalg.pinv(weighted.T @ weighted)[1, 1])
+    return float(line[0]), float(line[1]), float(abs(line[1]) / (standard_error + 1e-12))
