@@ -159,3 +159,11 @@ def test_only_our_own_renders_are_replaced_unasked(twinshutter, refusal, plates,
     assert twinshutter("retime", plates, out, "--overwrite")[0] == 0
     assert twinshutter("retime", plates, out, "--speed", -1)[0] == 0
     np.testing.assert_array_equal(read_pixels(out.parent / "out.0003.exr"), square_at(0))
+
+
+def test_frames_left_from_a_longer_render_are_named_and_kept(twinshutter, plates, out):
+    twinshutter("retime", plates, out, "--speed", 0.5)
+    assert twinshutter("retime", plates, out, "--speed", 0.5, "--frames", 2)[2] == []
+    code, _, [warning] = twinshutter("retime", plates, out)
+    assert (code, len(names_in(out.parent))) == (0, 5)
+    assert "frames 4-5" in warning

@@ -1,6 +1,6 @@
 """A decoded video frame as full-range RGB codes."""
 
-from typing import cast
+from typing import Any, cast
 
 import av
 import cv2
@@ -37,7 +37,9 @@ def _from_ycbcr(frame: av.VideoFrame, bits: int, alpha: bool) -> Codes:
         interpolation="BICUBIC",
     )
     dtype = np.uint16 if bits > 8 else np.uint8
-    planes = [np.asarray(plane).view(dtype).reshape(frame.height, -1)[:, : frame.width] for plane in planar.planes]
+    planes: list[NDArray[Any]] = [
+        np.asarray(plane).view(dtype).reshape(frame.height, -1)[:, : frame.width] for plane in planar.planes
+    ]
     matrix = np.iinfo(dtype).max * _to_rgba(frame, bits, full_range)
     used = [*range(len(planes)), 4]
     return cast(Codes, cv2.transform(cv2.merge(planes), matrix[: len(planes), used]))

@@ -50,6 +50,7 @@ class Job:
     def run(self, progress: Callable[[Progress], object] | None = None, cancel: threading.Event | None = None) -> None:
         """Calls `progress` on this thread. Setting `cancel` raises CancelledError, and leaves only whole frames."""
         make_writable(self.pattern.folder)
+        self._warn_of_leftovers()
         stop = cancel or threading.Event()
         pool = ThreadPoolExecutor(min(self._retimer.threads, _MOST_WORKERS), "twinshutter")
         warned = False
@@ -94,6 +95,11 @@ class Job:
         if stop.is_set():
             raise CancelledError(f"Cancelled before {self.pattern.path(number)}.")
         return write_image(self.pattern.path(number), self._retimer.frame(number), self._retimer.settings.compression)
+
+    def _warn_of_leftovers(self) -> None:
+        """A longer, earlier render would play on as the tail of this one. Its frames are not ours to delete."""
+        if leftovers := [number for number in self.pattern.existing() if number not in self._retimer.timing.frames]:
+            log.warning("%s also has frames %s, which are not part of this retime.", self.pattern, _brief(leftovers))
 
     def _require_times_in_source(self) -> None:
         timing, held = self._retimer.timing, self._retimer.source_frames
