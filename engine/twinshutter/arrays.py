@@ -9,3 +9,8 @@ Pixels: TypeAlias = NDArray[np.float32]  # (height, width, channels)
 Plane: TypeAlias = NDArray[np.float32]  # (height, width)
 Planes: TypeAlias = NDArray[np.float32]  # (count, height, width)
 Flow: TypeAlias = NDArray[np.float32]  # (2, height, width): x right, y down, in pixels of its own grid
+
+
+def half_size(shape: tuple[int, ...]) -> tuple[int, int]:
+    """The height and width of the grid of an image's 2x2 blocks, on which motion is held."""
+    return (shape[0] + 1) // 2, (shape[1] + 1) // 2

@@ -1,0 +1,38 @@
+// Every kernel, in the common subset of C++ and OpenCL C. A backend supplies the few names in its language.h.
+#pragma once
+
+#include "kernels/arrays.h"
+#include "kernels/blend.h"
+#include "kernels/blur.h"
+#include "kernels/blocks.h"
+#include "kernels/flow.h"
+#include "kernels/merge.h"
+#include "kernels/proxy.h"
+#include "kernels/reversal.h"
+#include "kernels/search.h"
+#include "kernels/variational.h"
+
+#define ALL_KERNELS(KERNEL)               \
+    KERNEL(Gather, level_plate)           \
+    KERNEL(Gather, filter_tiled)          \
+    KERNEL(Gather, compare_exposures)     \
+    KERNEL(Gather, weigh_exposures)       \
+    KERNEL(Gather, fuse_exposures)        \
+    KERNEL(Gather, decode_pixels)         \
+    KERNEL(Gather, neutralise_highlights) \
+    KERNEL(Gather, halve)                 \
+    KERNEL(Gather, tone_map)              \
+    KERNEL(Gather, warp_plane)            \
+    KERNEL(Gather, check_flow)            \
+    KERNEL(Gather, propagate_flow)        \
+    KERNEL(Gather, search_matches)        \
+    KERNEL(Gather, warp_tones)            \
+    KERNEL(Stencil, linearise_flow)       \
+    KERNEL(Stencil, relax_flow)           \
+    KERNEL(Gather, reblur_blocks)         \
+    KERNEL(Gather, pool_blocks)           \
+    KERNEL(Gather, spread_blocks)         \
+    KERNEL(Gather, follow_paths)          \
+    KERNEL(Scatter, splat)                \
+    KERNEL(Gather, resolve_splats)        \
+    KERNEL(Gather, blend_frames)

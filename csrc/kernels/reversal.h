@@ -1,0 +1,63 @@
+// Flow reversal: from where each source pixel goes, to where each output pixel comes from.
+#pragma once
+
+#define SUBPIXELS 256.0f  // fixed-point steps in a pixel, and in a unit of weight
+
+// The displacement along each path after `share` of the way to the other frame. See motion/trajectory.py.
+FUNCTION void follow_paths(Site site, Planes moved, Planes flow, Planes bend, float share) {
+    const int x = site.x, y = site.y;
+    const float bow = share * (share - 1.0f), twist = bow * (share - 0.5f);
+    UNROLL
+    for (int axis = 0; axis < 2; ++axis)
+        AT(moved, axis, x, y) = AT(flow, axis, x, y) * share + AT(bend, axis, x, y) * bow + AT(bend, 2 + axis, x, y) * twist;
+}
+
+// Adds each pixel's displacement to the four pixels where it lands, weighted by its priority. The sums are integers,
+// so their order cannot matter: weight, weight * dx, weight * dy, and the area covered.
+// No pixel moves more than `reach` - 1 rows, which only the launcher needs to know.
+FUNCTION void splat(Site site, Sums sums, int reach, Planes moved, Planes priority) {
+    (void)reach;
+    const float dx = AT(moved, 0, site.x, site.y), dy = AT(moved, 1, site.x, site.y);
+    const float x = site.x + dx + 1.0f, y = site.y + dy + 1.0f;
+    if (!(x > 0.0f && y > 0.0f && x < sums.width + 1 && y < sums.height + 1)) return;
+    const int right = (int)x, bottom = (int)y;
+    const int across = (int)((x - right) * 64.0f + 0.5f), down = (int)((y - bottom) * 64.0f + 0.5f);
+    const wide weight = (wide)(AT(priority, 0, site.x, site.y) * SUBPIXELS);
+    const wide weighted_x = weight * (wide)(dx * SUBPIXELS), weighted_y = weight * (wide)(dy * SUBPIXELS);
+    UNROLL
+    for (int corner = 0; corner < 4; ++corner) {
+        const int column = right - 1 + (corner & 1), row = bottom - 1 + corner / 2;
+        if (!owns_row(site, row) || column < 0 || column >= sums.width) continue;
+        const int area = (corner & 1 ? across : 64 - across) * (corner & 2 ? down : 64 - down);
+        GLOBAL wide* sum = sums.data + 4 * ((wide)row * sums.width + column);
+        deposit(sum, weight * area);
+        deposit(sum + 1, weighted_x * area);
+        deposit(sum + 2, weighted_y * area);
+        deposit(sum + 3, area);
+    }
+}
+
+// Turns both frames' sums into five planes: the offsets into the start frame, those into the end frame, and the
+// end frame's share of the blend (equation 8 of the dual-exposure paper). Where nothing of a frame lands, its offset
+// continues the other's in a straight line; where nothing of either does, it opposes the local displacement.
+FUNCTION void resolve_splats(Site site, Pixels offsets, Planes shares, Sums from_start, Sums from_end, Planes start_moved,
+                             Planes end_moved, float time, float floor_weight, float favour) {
+    const int x = site.x, y = site.y;
+    GLOBAL const wide* a = from_start.data + 4 * ((wide)y * offsets.width + x);
+    GLOBAL const wide* b = from_end.data + 4 * ((wide)y * offsets.width + x);
+    const float weight_a = (float)a[0], weight_b = (float)b[0], area_a = (float)a[3], area_b = (float)b[3];
+    const float scale_a = -1.0f / (SUBPIXELS * fmax(weight_a, 1.0f)), scale_b = -1.0f / (SUBPIXELS * fmax(weight_b, 1.0f));
+    UNROLL
+    for (int axis = 0; axis < 2; ++axis) {
+        const float back_a = (float)a[1 + axis] * scale_a, back_b = (float)b[1 + axis] * scale_b;
+        const float guess_a = weight_b > 0.0f && time < 0.95f ? -back_b * (time / (1.0f - time)) : -AT(start_moved, axis, x, y);
+        const float guess_b = weight_a > 0.0f && time > 0.05f ? -back_a * ((1.0f - time) / time) : -AT(end_moved, axis, x, y);
+        pixel(offsets, x, y)[axis] = weight_a > 0.0f ? back_a : guess_a;
+        pixel(offsets, x, y)[2 + axis] = weight_b > 0.0f ? back_b : guess_b;
+    }
+    const float rank_a = weight_a / fmax(area_a, 1.0f), rank_b = weight_b / fmax(area_b, 1.0f);
+    const float lead = (rank_b - rank_a) / (rank_a + rank_b + 1.0f) * favour;
+    const float seen_a = (fmin(area_a / 2048.0f, 1.0f) * (1.0f - lead) + floor_weight) * (1.0f - time);
+    const float seen_b = (fmin(area_b / 2048.0f, 1.0f) * (1.0f + lead) + floor_weight) * time;
+    AT(shares, 0, x, y) = seen_b / (seen_a + seen_b);
+}

@@ -1,0 +1,83 @@
+"""The stages of a retime, and what is cached between them."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from math import floor
+
+from twinshutter.arrays import Pixels
+from twinshutter.motion.flow import Match, dis_flow, match_frames
+from twinshutter.motion.proxy import Proxy, make_proxy, tone_pair
+from twinshutter.motion.trajectory import Evidence, Paths, blur_evidence, fit_paths, neighbour_evidence
+from twinshutter.render.cache import Cache
+from twinshutter.sensor.merge import Merged, merge
+from twinshutter.sensor.model import Plate, Sensor
+from twinshutter.sensor.repair import repaired
+from twinshutter.synthesis.blend import blend
+from twinshutter.synthesis.reversal import reverse
+
+
+class Pipeline:
+    """A take at any source time. Safe to call from several threads; a result never depends on what is cached."""
+
+    def __init__(self, read: Callable[[int], Plate], frames: range, sensor: Sensor, quality: str = "draft") -> None:
+        self._frames = frames
+        self._sensor = sensor
+        # Interval n lies between frames n and n + 1. The sizes let a look-ahead thread run two intervals ahead.
+        self._plates = Cache(read, 3)
+        self._sound_plates = Cache(lambda number: repaired(self._plates[number], sensor), 3)
+        self._merged = Cache(self._merge, 6)
+        self._proxies: Cache[Proxy] = Cache(lambda number: make_proxy(self._merged[number]), 5)
+        self._matches = Cache(self._match, 4)
+        self._intervals = Cache(self._fit, 4)
+
+    def pixels_at(self, time: Fraction) -> Pixels:
+        """The scene at a source time, which may lie between frames. The result may be shared: do not write to it."""
+        number = floor(time)
+        if time == number:
+            untouched = not self._sensor.layout.dual and not self._sensor.cfa
+            return self._plates[number].pixels if untouched else self._merged[number].sharp
+        sampling = reverse(*self._intervals[number], float(time - number))
+        return blend(self._merged[number], self._merged[number + 1], sampling)
+
+    def prepare(self, time: Fraction) -> None:
+        """Does the part of `pixels_at` that is cached."""
+        if time == floor(time):
+            self.pixels_at(time)
+        else:
+            self._intervals[floor(time)]
+
+    def frames_needed(self, time: Fraction) -> range:
+        number = floor(time)
+        merged = self._existing(number, number) if time == number else self._existing(number - 1, number + 2)
+        needed = [*merged, *(n for n in map(self._merge_neighbour, merged) if n is not None)]
+        return range(min(needed), max(needed) + 1)
+
+    def _existing(self, first: int, last: int) -> range:
+        return range(max(first, self._frames.start), min(last + 1, self._frames.stop))
+
+    def _merge_neighbour(self, number: int) -> int | None:
+        if not self._sensor.layout.interleaved:
+            return None
+        return next((n for n in (number - 1, number + 1) if n in self._frames), None)
+
+    def _merge(self, number: int) -> Merged:
+        other = self._merge_neighbour(number)
+        neighbour = None if other is None else self._sound_plates[other]
+        return merge(self._sound_plates[number], self._sensor, neighbour)
+
+    def _match(self, interval: int) -> tuple[Match, Match]:
+        return match_frames(*tone_pair(self._proxies[interval], self._proxies[interval + 1]), dis_flow)
+
+    def _fit(self, interval: int) -> tuple[Paths, Paths]:
+        before = self._matches[interval - 1][1] if interval - 1 in self._frames else None
+        forward, backward = self._matches[interval]
+        after = self._matches[interval + 1][0] if interval + 2 in self._frames else None
+        at_start = self._evidence(interval, 1, forward, before)
+        at_end = self._evidence(interval + 1, -1, backward, after)
+        return fit_paths(forward, at_start, at_end), fit_paths(backward, at_end, at_start)
+
+    def _evidence(self, number: int, direction: int, match: Match, beyond: Match | None) -> list[Evidence]:
+        evidence = [] if beyond is None else [neighbour_evidence(match, beyond)]
+        if self._sensor.records_motion:
+            evidence.append(blur_evidence(self._proxies[number], self._sensor, match, direction))
+        return evidence
