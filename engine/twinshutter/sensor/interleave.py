@@ -24,14 +24,16 @@ def candidates(
         along_x = range(1 if kind == "rows" else 2 * lines)
         along_y = range({"columns": 1, "rows": 2 * lines}.get(kind, lines))
         for start in (phase,) if phase else product(along_x, along_y):
-            # On a Bayer mosaic a one-pixel chequerboard would part green from red and blue, so it means Quad Bayer.
-            quad_bayer = cfa is not None and len(cfa) == 4 and (kind, lines) == ("quad", 1)
-            sensor = Sensor(Layout(kind, lines, start), cfa=_in_blocks(cfa) if cfa and quad_bayer else cfa)
+            layout = Layout(kind, lines, start)
+            sensor = Sensor(layout, cfa=cfa and mosaic_under(layout, cfa))
             if shared_colours(sensor).size:
                 yield sensor
 
 
-def _in_blocks(cfa: str) -> str:
+def mosaic_under(layout: Layout, cfa: str) -> str:
+    """On a Bayer mosaic a one-pixel chequerboard would part green from red and blue, so it means Quad Bayer."""
+    if len(cfa) > 4 or (layout.pattern, layout.width) != ("quad", 1):
+        return cfa
     return "".join(cfa[y // 2 * 2 + x // 2] for y in range(TILE) for x in range(TILE))
 
 

@@ -68,4 +68,4 @@ def _scales_picture(strips: NDArray[np.float32], period: float) -> bool:
     if measured.sum() < _FEWEST_STRIPS:
         return False
     (dark_variance, shared), (_, bright_variance) = np.cov(np.log(dark[measured]), np.log(bright[measured]))
-    return bool(bright_variance > 0.02**2 and shared > 0.5 * bright_variance and shared > 0.2 * dark_variance)
+    return bool(bright_variance > 0.02**2 and shared > 0.5 * bright_variance and shared > 0.1 * dark_variance)

@@ -1,0 +1,19 @@
+"""Generate a dual-exposure shot, retime it, and compare the result with the truth."""
+
+import argparse
+from pathlib import Path
+
+from twinshutter.cli.progress import STYLES, showing_progress
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--progress", choices=STYLES, default="auto", help="auto shows a bar on a terminal")
+
+
+def run(args: argparse.Namespace) -> None:
+    from twinshutter.scenes.demo import FRAME_COUNT, run_demo
+
+    with showing_progress(args.progress, FRAME_COUNT) as show:
+        demo = run_demo(Path(), show)
+    print(f"PSNR between two frames: {demo.psnr:.1f} dB, against {demo.straight_psnr:.1f} dB for straight-line motion")
+    print(f"Picture: {demo.picture}\nMovie:   {demo.movie}\nEXRs:    {demo.folder}")
