@@ -1,4 +1,3 @@
-import argparse
 import shlex
 from fractions import Fraction
 
@@ -8,7 +7,6 @@ import pytest
 
 from twinshutter import InputError, OutputError, Retimer, UsageError
 from twinshutter.cli import main
-from twinshutter.cli import simulate as command
 from twinshutter.frame import Frame
 from twinshutter.io.image import read_image
 from twinshutter.io.writing import write_image
@@ -63,9 +61,8 @@ def test_retime_needs_no_flags_for_the_default_plates(tmp_path):
 def test_the_printed_command_reproduces_the_truth(tmp_path, capsys, flags):
     for number, frame in enumerate(panning_clip()):
         write_image(tmp_path / f"clip.{number}.exr", Frame.of(np.ascontiguousarray(frame)))
-    parser, folder = argparse.ArgumentParser(), tmp_path / "a take"
-    command.add_arguments(parser)
-    command.run(parser.parse_args([str(tmp_path), str(folder), *flags.split()]))
+    folder = tmp_path / "a take"
+    assert main.run(["simulate", str(tmp_path), str(folder), *flags.split()]) == 0
     assert main.run(shlex.split(capsys.readouterr().out.splitlines()[-1])[1:]) == 0
     truth, retimed = (
         np.array([read_image(path).codes for path in sorted((folder / name).iterdir())])
@@ -85,7 +82,8 @@ def test_a_folder_in_use_and_a_short_clip_are_refused(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("options", "cause"), [({"speed": Fraction(1, 5)}, "multiple of 1/12"), ({"long_frames": 13}, "--long-frames")]
+    ("options", "cause"),
+    [({"speed": Fraction(1, 5)}, "positive multiple of 1/12"), ({"long_frames": 13}, "--long-frames")],
 )
 def test_timing_that_the_clip_cannot_give_is_refused(options, cause):
     with pytest.raises(UsageError, match=cause):

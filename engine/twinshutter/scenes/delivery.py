@@ -4,10 +4,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from twinshutter.arrays import Pixels
+from twinshutter.errors import OutputError
 from twinshutter.frame import Frame
 from twinshutter.io.atomic import atomic_write
 from twinshutter.io.pattern import FilePattern
 from twinshutter.io.writing import write_image
+from twinshutter.render.destination import make_writable
 from twinshutter.render.profile import Profile
 from twinshutter.render.settings import Settings
 from twinshutter.sensor.model import Plate, Sensor
@@ -46,3 +48,11 @@ class Delivery:
         header = Frame.of(pixels).header
         header = replace(header, colorspace=self.colorspace, metadata={"FramesPerSecond": (RATE, 1), **metadata})
         write_image(self.sequence(name).path(number), Frame(header, pixels))
+
+
+def empty_folder(folder: Path) -> Path:
+    """Files left from another run would pass for part of this one, so nothing is written beside others."""
+    make_writable(folder)
+    if any(folder.iterdir()):
+        raise OutputError(f"{folder} is not empty. Name a new folder.")
+    return folder

@@ -1,8 +1,9 @@
 """Plates and their truth from a high-frame-rate clip, as in section 6.1 of the dual-exposure paper."""
 
+import itertools
 import os
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -10,15 +11,14 @@ from pathlib import Path
 import numpy as np
 
 from twinshutter.arrays import Pixels
-from twinshutter.errors import InputError, OutputError, UsageError
+from twinshutter.errors import InputError, UsageError
 from twinshutter.io.decoding import Decoder
 from twinshutter.io.opening import Footage, open_source
-from twinshutter.render.destination import make_writable
 from twinshutter.render.job import Progress
 from twinshutter.render.plates import Plates
-from twinshutter.scenes.delivery import Delivery
+from twinshutter.scenes.delivery import Delivery, empty_folder
 from twinshutter.sensor.interleave import mosaic_under, shared_colours
-from twinshutter.sensor.model import Exposure, Layout, Noise, Sensor
+from twinshutter.sensor.model import Exposure, Layout, Noise, Plate, Sensor
 from twinshutter.sensor.simulation import expose
 
 _FULL_WELL, _READ_NOISE = 13_500, 13  # electrons, of the CMV12000 in the paper's camera
@@ -51,7 +51,7 @@ class Simulation:
         step = self.speed * self.period
         if step < 1 or step.denominator != 1:
             raise UsageError(
-                f"--speed {self.speed} falls between the clip's frames. Use a multiple of 1/{self.period}."
+                f"--speed {self.speed} misses the clip's frames. Use a positive multiple of 1/{self.period}."
             )
         if not self.ratio > 1:
             raise UsageError(f"--ratio {self.ratio:g} must be above 1.")
@@ -75,9 +75,71 @@ class Simulation:
         cfa = self.cfa and mosaic_under(self.layout, self.cfa)
         return Sensor(self.layout, short, long, cfa, short_noise=short_noise, long_noise=long_noise)
 
+    @property
+    def white(self) -> float:
+        """What 1.0 in the clip reads in the long exposure."""
+        return self.brightness or (min(self.ratio, _PAPER_BRIGHTNESS) if self.layout.dual else 1)
+
+    def frames_for(self, plates: int) -> int:
+        """How many clip frames make that many plates."""
+        return (plates - 1) * self.period + self.long_frames
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One output frame of the retime."""
+
+    time: Fraction  # source time; the first plate is at 1
+    truth: Pixels  # in the long exposure's scale
+
+
+def shoot(clip: Iterable[Pixels], simulation: Simulation) -> Iterator[Plate | Moment]:
+    """The plates and the truth in order of time. Only one long exposure's worth of the clip is held."""
+    sensor, rng = simulation.sensor, np.random.default_rng(simulation.seed)
+    recent: deque[Pixels] = deque(maxlen=simulation.long_frames)
+
+    def mean_light(count: int) -> Pixels:
+        light = np.zeros_like(recent[0])
+        for index in range(-count, 0):
+            light += recent[index]
+        return light * np.float32(simulation.white / count)
+
+    # `elapsed` counts clip frames from the end of the first plate's exposures.
+    for elapsed, frame in enumerate(clip, 1 - simulation.long_frames):
+        recent.append(frame)
+        time = Fraction(elapsed, simulation.period)
+        if time >= 0 and time % 1 == 0:
+            yield expose(mean_light(simulation.short_frames), mean_light(simulation.long_frames), sensor, rng)
+        if time >= 0 and time % simulation.speed == 0:
+            yield Moment(time + 1, mean_light(simulation.short_frames))
+
+
+class Clip:
+    """High-frame-rate footage, read as linear light."""
+
+    def __init__(self, footage: Footage, colorspace: str | None = None) -> None:
+        self._plates = Plates(Decoder(open_source(footage), colorspace), None)
+        self.name, self.frames = self._plates.main.source.name, self._plates.frames
+        self.colorspace = self._plates.main.colorspace
+
+    def read(self, number: int) -> Pixels:
+        frame = self._plates.read(number)
+        return frame.pixels[..., : frame.beauty]
+
+    def require_length(self, simulation: Simulation, plates: int) -> None:
+        if len(self.frames) < simulation.frames_for(plates):
+            raise InputError(
+                f"{self.name} has {len(self.frames)} frames, but {plates} plates need "
+                f"{simulation.frames_for(plates)}. Use a longer clip, or a smaller --period."
+            )
+
+    def require(self, frames: range) -> None:
+        for number in frames:
+            self._plates.require(number, "the simulation needs it")
+
 
 def simulate(
-    clip: Footage,
+    footage: Footage,
     folder: str | os.PathLike[str],
     simulation: Simulation | None = None,
     *,
@@ -85,55 +147,21 @@ def simulate(
     progress: Callable[[Progress], object] | None = None,
 ) -> Delivery:
     """Fills a new or empty folder. Plates and truth are numbered from 1, and truth is in the long exposure's scale."""
-    simulation = simulation or Simulation()
-    source = Plates(Decoder(open_source(clip), colorspace), None)
-    used = _frames_used(source, simulation)
-    delivery = Delivery(_empty_folder(Path(folder)), simulation.sensor, source.main.colorspace)
+    simulation, clip = simulation or Simulation(), Clip(footage, colorspace)
+    clip.require_length(simulation, plates=2)
+    intervals = (len(clip.frames) - simulation.long_frames) // simulation.period
+    used = clip.frames[: simulation.frames_for(intervals + 1)]
+    clip.require(used)
+    delivery = Delivery(empty_folder(Path(folder)), simulation.sensor, clip.colorspace)
     delivery.write_profile()
 
-    brightness = simulation.brightness or (min(simulation.ratio, _PAPER_BRIGHTNESS) if simulation.layout.dual else 1)
-    step, rng = int(simulation.speed * simulation.period), np.random.default_rng(simulation.seed)
-    total = (len(used) - simulation.long_frames) // step + 1
-    recent: deque[Pixels] = deque(maxlen=simulation.long_frames)
-
-    def mean_light(count: int) -> Pixels:
-        light = np.zeros_like(recent[0])
-        for index in range(-count, 0):
-            light += recent[index]
-        return light * np.float32(brightness / count)
-
-    # `elapsed` counts clip frames from the end of the first plate's exposures.
-    for elapsed, number in enumerate(used, 1 - simulation.long_frames):
-        frame = source.read(number)
-        recent.append(frame.pixels[..., : frame.beauty])
-        if elapsed >= 0 and elapsed % simulation.period == 0:
-            short, long = mean_light(simulation.short_frames), mean_light(simulation.long_frames)
-            delivery.write_plate(elapsed // simulation.period + 1, expose(short, long, delivery.sensor, rng))
-        if elapsed >= 0 and elapsed % step == 0:
-            done = elapsed // step + 1
-            delivery.write_truth(done, mean_light(simulation.short_frames))
-            if progress:
-                progress(Progress(done, delivery.sequence("truth").path(done), done, total))
+    plate_numbers, truth_numbers, total = itertools.count(1), itertools.count(1), intervals // simulation.speed + 1
+    for shot in shoot(map(clip.read, used), simulation):
+        if isinstance(shot, Plate):
+            delivery.write_plate(next(plate_numbers), shot)
+            continue
+        done = next(truth_numbers)
+        delivery.write_truth(done, shot.truth)
+        if progress:
+            progress(Progress(done, delivery.sequence("truth").path(done), done, total))
     return delivery
-
-
-def _frames_used(source: Plates, simulation: Simulation) -> range:
-    """The clip up to the end of the last whole plate."""
-    intervals = (len(source.frames) - simulation.long_frames) // simulation.period
-    if intervals < 1:
-        raise InputError(
-            f"{source.main.source.name} has {len(source.frames)} frames, but two plates need "
-            f"{simulation.period + simulation.long_frames}. Use a longer clip, or a smaller --period."
-        )
-    used = source.frames[: intervals * simulation.period + simulation.long_frames]
-    for number in used:
-        source.require(number, "the simulation needs it")
-    return used
-
-
-def _empty_folder(folder: Path) -> Path:
-    """Plates left from another run would be read as part of this one, so nothing is written beside other files."""
-    make_writable(folder)
-    if any(folder.iterdir()):
-        raise OutputError(f"{folder} is not empty. Name a new folder.")
-    return folder
