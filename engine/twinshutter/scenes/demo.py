@@ -11,17 +11,24 @@ import numpy as np
 
 from twinshutter.arrays import Pixels
 from twinshutter.errors import OutputError
-from twinshutter.frame import Frame
+from twinshutter.evaluation.methods import straight_line
 from twinshutter.io.decoding import Decoder
 from twinshutter.io.opening import open_source
-from twinshutter.io.writing import write_image
 from twinshutter.render.job import Job, Progress
 from twinshutter.render.retimer import Retimer
 from twinshutter.render.settings import Settings
 from twinshutter.scenes.delivery import RATE, Delivery
 from twinshutter.scenes.from_clip import sensor_noise
 from twinshutter.scenes.harbour import BALL, BALL_DIAMETER, HEIGHT, WIDTH, harbour
-from twinshutter.scenes.preview import Screen, captioned, on_screen, tone_mapped, write_movie
+from twinshutter.scenes.preview import (
+    Screen,
+    captioned,
+    contact_sheet,
+    on_screen,
+    tone_mapped,
+    write_movie,
+    write_picture,
+)
 from twinshutter.sensor.model import Exposure, Layout, Sensor, exposures_by_time
 from twinshutter.sensor.simulation import expose
 from twinshutter.timing.mapping import ConstantSpeed
@@ -65,10 +72,8 @@ def run_demo(parent: Path, progress: Callable[[Progress], object] | None = None)
     job.run(progress)
     results = Decoder(open_source(str(job.pattern)))
 
-    # Two merged frames, retimed as an ordinary take, hold no sign of a curve.
     before = int(_SHOWN)
-    ends = [retimer.frame_at(number).pixels for number in (before, before + 1)]
-    straight = Retimer(ends, Settings(layout="none"), first_frame=before).frame_at(_SHOWN).pixels
+    straight = straight_line(retimer, before)(_SHOWN).pixels
     shown = next(number for number in job.frames if retimer.timing.source_time(number) == _SHOWN)
     ours, truth = results.read(shown).pixels, light(float(_SHOWN), _SENSOR.short)
     delivery.write_truth(shown, truth)
@@ -76,13 +81,12 @@ def run_demo(parent: Path, progress: Callable[[Progress], object] | None = None)
     folder = delivery.folder
     demo = Demo(folder, folder / "comparison.png", folder / "preview.mp4", _psnr(straight, truth), _psnr(ours, truth))
     panels = [
-        _panel(plates[before].pixels, before, "Plate: short and long exposures in alternate columns"),
-        _panel(truth, _SHOWN, "Truth, half a frame later"),
-        _panel(straight, _SHOWN, f"Straight-line motion: {demo.straight_psnr:.1f} dB"),
-        _panel(ours, _SHOWN, f"Twinshutter: {demo.psnr:.1f} dB"),
+        (_with_close_up(plates[before].pixels, before), "Plate: short and long exposures in alternate columns"),
+        (_with_close_up(truth, _SHOWN), "Truth, half a frame later"),
+        (_with_close_up(straight, _SHOWN), f"Straight-line motion: {demo.straight_psnr:.1f} dB"),
+        (_with_close_up(ours, _SHOWN), f"Twinshutter: {demo.psnr:.1f} dB"),
     ]
-    sheet = np.vstack([np.hstack(panels[:2]), np.hstack(panels[2:])])
-    write_image(demo.picture, Frame.of(np.divide(sheet, 255, dtype=np.float32), "uint8"))
+    write_picture(demo.picture, contact_sheet([panels[:2], panels[2:]]))
 
     def beside_plate(number: int) -> Screen:
         plate = on_screen(plates[int(retimer.timing.source_time(number))].pixels)
@@ -110,7 +114,7 @@ def _psnr(result: Pixels, truth: Pixels) -> float:
     return float(cv2.PSNR(tone_mapped(result), tone_mapped(truth), 1))
 
 
-def _panel(light: Pixels, time: Fraction | int, caption: str) -> Screen:
+def _with_close_up(light: Pixels, time: Fraction | int) -> Screen:
     """The frame, with a close-up of the ball in which a ring marks where it truly is."""
     picture = on_screen(light)
     x, y = (
@@ -122,4 +126,4 @@ def _panel(light: Pixels, time: Fraction | int, caption: str) -> Screen:
     cv2.circle(inset, (side // 2, side // 2), BALL_DIAMETER * _ZOOM // 2 + 2, (255, 255, 255), 1, cv2.LINE_AA)
     cv2.rectangle(inset, (0, 0), (side - 1, side - 1), (235, 235, 235))
     picture[-side - 8 : -8, -side - 8 : -8] = inset
-    return np.pad(captioned(picture, caption), ((0, 4), (2, 2), (0, 0)), constant_values=18)
+    return picture

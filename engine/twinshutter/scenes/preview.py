@@ -4,18 +4,21 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeAlias, cast
 
-import av
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from twinshutter.arrays import Pixels
+from twinshutter.frame import Frame
 from twinshutter.io.atomic import atomic_write
+from twinshutter.io.writing import write_image
 
 Screen: TypeAlias = NDArray[np.uint8]  # (height, width, RGB), display-encoded
 
 _KNEE = 0.5  # light above this is rolled off towards white
 _GAMMA = 2.2
+_CAPTION_SIZE = 0.7
+FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
 def tone_mapped(light: Pixels) -> Pixels:
@@ -31,12 +34,28 @@ def on_screen(light: Pixels) -> Screen:
 
 def captioned(picture: Screen, caption: str) -> Screen:
     bar = np.full((36, picture.shape[1], 3), 18, np.uint8)
-    cv2.putText(bar, caption, (10, 25), cv2.FONT_HERSHEY_SIMPLEX, 0.7, (235, 235, 235), 1, cv2.LINE_AA)
+    (width, _), _ = cv2.getTextSize(caption, FONT, _CAPTION_SIZE, 1)
+    size = _CAPTION_SIZE * min(max((picture.shape[1] - 20) / (1.1 * width), 0.3), 1)
+    cv2.putText(bar, caption, (10, 25), FONT, size, (235, 235, 235), 1, cv2.LINE_AA)
     return np.vstack([bar, picture])
+
+
+def contact_sheet(rows: Iterable[Iterable[tuple[Screen, str]]]) -> Screen:
+    """A grid of pictures of one size, each under its caption."""
+    gutter = (0, 4), (2, 2), (0, 0)
+    return np.vstack(
+        [np.hstack([np.pad(captioned(*cell), gutter, constant_values=18) for cell in row]) for row in rows]
+    )
+
+
+def write_picture(path: Path, picture: Screen) -> None:
+    write_image(path, Frame.of(np.divide(picture, 255, dtype=np.float32), "uint8"))
 
 
 def write_movie(path: Path, pictures: Iterable[Screen], rate: int) -> None:
     """H.264, from pictures of even height and width."""
+    import av  # takes a tenth of a second, which only the demo should pay
+
     with atomic_write(path) as partial, av.open(str(partial), "w", format="mp4") as movie:
         stream = movie.add_stream("h264", rate, {"crf": "17", "preset": "veryfast"})
         for index, picture in enumerate(pictures):

@@ -1,0 +1,1 @@
+"""Scores retimes against high-frame-rate clips, and measures how far motion is from uniform."""
