@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
-from twinshutter.errors import InputError
+from twinshutter import InputError, Retimer, Settings
 from twinshutter.io.decoding import Decoder
 from twinshutter.io.opening import open_source
 from twinshutter.scenes.generator import random_scene
@@ -148,9 +148,17 @@ def test_a_clean_plate_has_next_to_no_noise():
     assert noise.shot + noise.read**2 < 1e-7
 
 
-def test_a_cropped_plate_finds_its_phase():
-    plates = [Plate(plate.pixels[:, 1:]) for plate in shoot(sensor_of(Layout("columns", 2)))]
-    assert calibrate(plates, Known()).layout == Layout("columns", 2, (3, 0))
+@pytest.mark.parametrize(("width", "phase"), [(1, 1), (2, 3)])
+@pytest.mark.parametrize("known", [Known(), Known("columns", ratio=4)])
+def test_a_plate_cropped_by_one_column_finds_its_phase(width, phase, known):
+    plates = [Plate(plate.pixels[:, 1:]) for plate in shoot(sensor_of(Layout("columns", width)))]
+    assert calibrate(plates, known).layout == Layout("columns", width, (phase, 0))
+
+
+def test_a_ratio_off_its_nominal_value_leaves_no_stripes():
+    ramp = np.float32(np.tile(np.linspace(0.1, 0.9, 160)[:, None, None], (1, 200, 3)))
+    plates = [plate.pixels for plate in shoot(sensor_of(ratio=14, noise=Noise()), ramp)]
+    assert Retimer(plates, Settings(plate_shutter=180)).frame_at(1).pixels == pytest.approx(ramp, rel=0.005)
 
 
 def test_bad_pixels_bars_and_other_channels_do_not_matter():

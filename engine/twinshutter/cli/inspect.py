@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from twinshutter.errors import InputError, OutputError
 from twinshutter.render.settings import DECODING, SENSOR
 
 if TYPE_CHECKING:
+    from twinshutter.render.retimer import Retimer
     from twinshutter.render.take import Take
 
 REPORT_VERSION = 1
@@ -26,17 +28,18 @@ def run(args: argparse.Namespace) -> None:
     settings = settings_from(args)
     from twinshutter import Retimer
 
-    take = Retimer(args.input, settings).take
-    report = _report(take)
+    retimer = Retimer(args.input, replace(settings, quality="draft"))  # tracking motion needs no networks
+    report = _report(retimer)
     if args.save_profile:
-        _save_profile(take, args.save_profile)
+        _save_profile(retimer.take, args.save_profile)
     print(json.dumps(report, indent=2) if args.json else _as_text(report))
 
 
-def _report(take: "Take") -> dict[str, Any]:
-    from dataclasses import asdict
+def _report(retimer: "Retimer") -> dict[str, Any]:
+    from twinshutter.evaluation.nonuniformity import class_of, plate_nonuniformity
 
-    source, sensor = take.source, take.calibration.sensor
+    take, source, sensor = retimer.take, retimer.take.source, retimer.sensor
+    nonuniformity = plate_nonuniformity(retimer)
     return {
         "version": REPORT_VERSION,
         "source": source.name,
@@ -53,6 +56,8 @@ def _report(take: "Take") -> dict[str, Any]:
         "exposures": ("time" if sensor.records_motion else "gain") if sensor.layout.dual else None,
         "plate_shutter": round(360 * sensor.long.duration, 3) or None,
         "plate_shutter_from": take.calibration.shutter_from if sensor.long.duration else None,
+        "nonuniformity": nonuniformity,
+        "motion_class": class_of(nonuniformity),
         "sensor": asdict(sensor),
     }
 
@@ -84,6 +89,7 @@ def _as_text(report: dict[str, Any]) -> str:
         "black offset": dual and f"{sensor['black_offset']:.5f}",
         "short noise": dual and noise.format(**sensor["short_noise"]),
         "long noise" if dual else "noise": noise.format(**sensor["long_noise"]),
+        "motion": report["motion_class"] and "{motion_class} (non-uniformity {nonuniformity:.4f})".format(**report),
     }
     return "\n".join(f"{label:15}{value}" for label, value in rows.items() if value)
 
