@@ -56,7 +56,7 @@ class Tracker:
         followed = inside & (miss < _ROUND_TRIP + _ROUND_TRIP_SHARE * travel)
         if followed.mean() < _FEWEST_FOLLOWED:
             return None
-        return np.multiply(points[:, followed], self._side / max(height, width), dtype=np.float32)
+        return np.array(points[:, followed] * (self._side / max(height, width)), np.float32)
 
 
 def shrunk(light: Pixels, factor: int) -> Pixels:
