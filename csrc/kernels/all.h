@@ -7,6 +7,7 @@
 #include "kernels/blocks.h"
 #include "kernels/flow.h"
 #include "kernels/merge.h"
+#include "kernels/make_hdr.h"
 #include "kernels/proxy.h"
 #include "kernels/reversal.h"
 #include "kernels/search.h"
@@ -20,6 +21,10 @@
     KERNEL(Gather, fuse_exposures)        \
     KERNEL(Gather, decode_pixels)         \
     KERNEL(Gather, neutralise_highlights) \
+    KERNEL(Gather, block_moments)         \
+    KERNEL(Gather, gauge_blocks)          \
+    KERNEL(Gather, describe_exposures)    \
+    KERNEL(Gather, correct_exposures)     \
     KERNEL(Gather, halve)                 \
     KERNEL(Gather, tone_map)              \
     KERNEL(Gather, warp_plane)            \

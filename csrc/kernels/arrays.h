@@ -38,6 +38,11 @@ FUNCTION float4 load_some(GLOBAL const float* from, int count) {
     return make4(from[0], count > 1 ? from[1] : 0.0f, count > 2 ? from[2] : 0.0f, 0.0f);
 }
 
+// Red, green, blue and 0; a single channel is grey.
+FUNCTION float4 load_colour(GLOBAL const float* from, int channels) {
+    return channels == 1 ? make4(from[0], from[0], from[0], 0.0f) : load_some(from, 3);
+}
+
 FUNCTION void store_some(float4 value, GLOBAL float* to, int count) {
     if (count >= 4) {
         vstore4(value, 0, to);

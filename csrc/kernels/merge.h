@@ -9,6 +9,11 @@ FUNCTION int tile_phase(int x, int y) { return (y & (TILE - 1)) * TILE + (x & (T
 FUNCTION float4 encode(float4 light, float toe) { return copysign(sqrt(fabs(light) + toe * toe) - toe, light); }
 FUNCTION float4 decode(float4 value, float toe) { return value * (fabs(value) + 2.0f * toe); }
 
+// The variance of an encoded `level`, for light whose variance is shot * light + read^2.
+FUNCTION float encoded_variance(float level, float toe, float shot, float read) {
+    return (shot * level * (level + 2.0f * toe) + square(read)) * (0.25f / square(level + toe));
+}
+
 // Brings both exposures to one scale, and encodes them. `gains` holds a factor for each pixel of the tile.
 FUNCTION void level_plate(Site site, Pixels levelled, Pixels plate, Planes gains, float black, float toe) {
     const float4 value = load_some(pixel(plate, site.x, site.y), levelled.channels);
@@ -62,20 +67,19 @@ FUNCTION void compare_exposures(Site site, Pixels energies, Pixels own, Pixels o
 }
 
 // The long exposure's share of the sharp frame for the roles of `fuse_exposures`: inverse-variance weights of noise,
-// interpolation and blur. Noise is given in the light's units. Blur is at most `change_share` of the change over a frame.
+// interpolation and blur. Noise is given in the light's units.
 FUNCTION void weigh_exposures(Site site, Planes trust, Pixels energies, float toe, float short_shot, float short_read,
-                              float long_shot, float long_read, float change_share, float caution, float still_caution,
-                              float floor_share) {
+                              float long_shot, float long_read) {
     GLOBAL const float* energy = energies.data + (wide)site.y * energies.stride + 4 * site.x;
-    const float level = fmax(energy[3], 0.0f), light = level * (level + 2.0f * toe), slope = 0.25f / square(level + toe);
-    const float short_noise = (short_shot * light + square(short_read)) * slope + 1e-12f;
-    const float long_noise = (long_shot * light + square(long_read)) * slope + 1e-13f;
+    const float level = fmax(energy[3], 0.0f);
+    const float short_noise = encoded_variance(level, toe, short_shot, short_read) + 1e-12f;
+    const float long_noise = encoded_variance(level, toe, long_shot, long_read) + 1e-13f;
     const float noise = short_noise + long_noise;
-    const float most_blur = change_share * fmax(energy[2] - noise, 0.0f);
-    const float blur = fmin(caution * fmax(energy[0] - floor_share * noise, 0.0f), most_blur);
+    // Blur shows as drift, of which the low-pass leaves about a sixth, and only where the picture changes over a frame.
+    const float blur = 6.0f * fmax(fmin(energy[0] - 0.6f * noise, energy[2] - noise), 0.0f);
     const float mismatch = fmax(energy[1] - noise, 0.0f);
     const float interpolated = mismatch + short_noise;
-    AT(trust, 0, site.x, site.y) = short_noise / (noise + still_caution * mismatch + blur);
+    AT(trust, 0, site.x, site.y) = short_noise / (noise + 2.0f * mismatch + blur);
     AT(trust, 1, site.x, site.y) = interpolated / (interpolated + long_noise + blur * (blur / interpolated));
     AT(trust, 2, site.x, site.y) = 1.0f;
 }

@@ -9,8 +9,7 @@ FUNCTION void halve(Site site, Pixels half_size, Pixels image, int channels, flo
     for (int corner = 0; corner < 4; ++corner) {
         const int x = min(2 * site.x + (corner & 1), image.width - 1);
         const int y = min(2 * site.y + corner / 2, image.height - 1);
-        GLOBAL const float* from = pixel(image, x, y);
-        const float4 value = channels == 1 ? make4(from[0], from[0], from[0], 0.0f) : load_some(from, 3);
+        const float4 value = load_colour(pixel(image, x, y), channels);
         total += value < clip ? value : all4(1e9f);
     }
     vstore4(total * 0.25f, 0, pixel(half_size, site.x, site.y));

@@ -19,7 +19,8 @@ from twinshutter.synthesis.reversal import reverse
 class Pipeline:
     """A take at any source time. Safe to call from several threads; a result never depends on what is cached."""
 
-    def __init__(self, read: Callable[[int], Plate], frames: range, sensor: Sensor, quality: str = "draft") -> None:
+    def __init__(self, read: Callable[[int], Plate], frames: range, sensor: Sensor, quality: str = "draft", networks={}) -> None:
+        self._networks = networks
         self._frames = frames
         self._sensor = sensor
         # Interval n lies between frames n and n + 1. The sizes let a look-ahead thread run two intervals ahead.
@@ -63,7 +64,7 @@ class Pipeline:
     def _merge(self, number: int) -> Merged:
         other = self._merge_neighbour(number)
         neighbour = None if other is None else self._sound_plates[other]
-        return merge(self._sound_plates[number], self._sensor, neighbour)
+        return merge(self._sound_plates[number], self._sensor, neighbour, self._networks)
 
     def _match(self, interval: int) -> tuple[Match, Match]:
         return match_frames(*tone_pair(self._proxies[interval], self._proxies[interval + 1]), dis_flow)

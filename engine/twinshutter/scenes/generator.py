@@ -10,7 +10,7 @@ import numpy as np
 from twinshutter.arrays import Pixels, Plane
 from twinshutter.scenes import choreography, shapes
 from twinshutter.scenes.layer import DENSITY, Layer
-from twinshutter.scenes.movement import Movement, Track, Values
+from twinshutter.scenes.movement import Movement, Track, Values, pose
 from twinshutter.scenes.pictures import Pictures, log_uniform
 from twinshutter.scenes.scene import Scene
 
@@ -27,6 +27,12 @@ def random_scene(pictures: Pictures, rng: np.random.Generator, height: int, widt
     things = [make() for make, mean in cast_list for _ in range(rng.poisson(mean))]
     layers = [layer for index in rng.permutation(len(things)) for layer in things[index]]
     return Scene((stage.backdrop(), *layers), height, width)
+
+
+def flying_things(pictures: Pictures, rng: np.random.Generator, height: int, width: int) -> Scene:
+    """Small, fast things without a backdrop, to lay over real footage."""
+    stage = _Stage(pictures, rng, height, width, Track(pose()), 0.0)
+    return Scene(tuple(layer for _ in range(rng.poisson(0.7)) for layer in stage.flyer()), height, width)
 
 
 def cut_out(picture: Pixels, coverage: Plane, defocus: float = 0.0) -> Pixels:
@@ -95,7 +101,7 @@ class _Stage:
         length = log_uniform(self.rng, 5, 32)
         texels = _texels(length * self.rng.uniform(0.6, 1), length)
         coverage = shapes.ellipse(*texels) if self.rng.random() < 0.5 else shapes.blob(self.rng, *texels)
-        return [self._layer(coverage, self._movement(length, flying=True), 0.0)]
+        return [replace(self._layer(coverage, self._movement(length, flying=True), 0.0), flying=True)]
 
     def lamp(self) -> list[Layer]:
         """A bulb or a tube far above white, in its glow."""

@@ -30,6 +30,7 @@ class Layer:
     endless: bool = False  # mirrored beyond its edges, as a backdrop is; otherwise clear there
     solid: bool = True  # False for shadows and glows, which hide nothing and have no flow
     brightening: float = 0.0  # stops a frame
+    flying: bool = False  # small and fast, which training weighs more
 
     def box(self, times: Values, height: int, width: int) -> Box | None:
         """The part of the screen that the layer may touch at these times."""

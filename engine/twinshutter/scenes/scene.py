@@ -26,22 +26,31 @@ class Scene:
         """Linear RGB light at an instant."""
         return self.exposed(time, time)
 
-    def exposed(self, start: float, end: float) -> Pixels:
-        """The mean light between two times, with continuous blur."""
+    def exposed(self, start: float, end: float, behind: Pixels | None = None) -> Pixels:
+        """The mean light between two times, with continuous blur. `behind` stands in for a missing backdrop."""
         sweeps = [sweep for layer in self.layers if (sweep := layer.sweep(start, end, self.height, self.width))]
         # Layers are blurred apart and composited once for each slice of the exposure, in which none moves far.
-        count = max(sweep.least_slices for sweep in sweeps)
+        count = max((sweep.least_slices for sweep in sweeps), default=1)
         count = count if count < 4 else 4 * ceil(count / 4)  # has divisors, so slow layers can repeat a picture
         total = np.zeros((self.height, self.width, 4), np.float32)
         canvas = np.empty_like(total)
-        for backdrop, *cutouts in zip(*(sweep.slices(count) for sweep in sweeps), strict=True):
+        backdrops = sweeps.pop(0).slices(count) if behind is None else [cv2.cvtColor(behind, cv2.COLOR_RGB2RGBA)] * count
+        for backdrop, *cutouts in zip(backdrops, *(sweep.slices(count) for sweep in sweeps), strict=True):
             canvas[:] = backdrop
-            for sweep, cutout in zip(sweeps[1:], cutouts, strict=True):
-                behind = canvas[sweep.box]
-                behind *= cv2.transform(cutout, _ALPHA_TO_CLEARNESS)
-                behind += cutout
+            for sweep, cutout in zip(sweeps, cutouts, strict=True):
+                covered = canvas[sweep.box]
+                covered *= cv2.transform(cutout, _ALPHA_TO_CLEARNESS)
+                covered += cutout
             total += canvas
         return np.divide(cv2.cvtColor(total, cv2.COLOR_RGBA2RGB), count, dtype=np.float32)
+
+    def near_flying(self, time: float) -> Plane:
+        """1 in a box around each flying thing, otherwise 0."""
+        near = np.zeros((self.height, self.width), np.float32)
+        for layer in self.layers:
+            if layer.flying and (box := layer.box(np.array([time]), self.height, self.width)):
+                near[box] = 1
+        return near
 
     def flow(self, time: float, to_time: float) -> Flow:
         """How far the point that each pixel shows at `time` has moved at `to_time`."""

@@ -1,4 +1,4 @@
-"""Linear filters for a sensor's repeating tile, designed from its description so that no layout needs code of its own."""
+"""Linear filters for a sensor's repeating tile, designed from its description: no layout needs code of its own."""
 
 import functools
 import itertools
@@ -13,11 +13,9 @@ from twinshutter.backends import launch
 from twinshutter.sensor.model import TILE, Layout, Sensor
 
 MARGIN = 6  # pixels around a padded image: the longest tap, and one more for loads that pass a pixel's end
-_RADIUS = 3
 _ROUGHNESS = 3  # photographs' mean square difference grows as about this power of distance, at the pixel scale
 _CHROMA = 0.06  # how much colour differences vary, as a share of brightness' variance
-_NUGGET = 0.02
-_TAPS = {False: 12, True: 20}
+_NUGGET = 0.02  # noise, in the same units; it keeps the weights small
 
 Taps: TypeAlias = dict[tuple[int, int], NDArray[np.float64]]  # (dy, dx) -> a weight for each of four lanes
 Purpose: TypeAlias = Literal["other exposure", "drift", "demosaic"]
@@ -61,7 +59,9 @@ def period(sensor: Sensor) -> tuple[int, int]:
 
 @functools.cache
 def tiled_filter(purpose: Purpose, layout: Layout, cfa: str | None) -> TiledFilter:
-    """ "other exposure" estimates a pixel as the exposure that it lacks would have seen it, in the pixel's own colour.
+    """One of three filters.
+
+    "other exposure" estimates a pixel as the exposure that it lacks would have seen it, in the pixel's own colour.
     "drift" is the short exposure less the long one, low-passed about the centre of a 2x2 block.
     "demosaic" gives red, green and blue from a mosaic of one exposure.
     """
@@ -78,9 +78,15 @@ def tiled_filter(purpose: Purpose, layout: Layout, cfa: str | None) -> TiledFilt
     return TiledFilter(places, weights)
 
 
+def _radius(sensor: Sensor) -> int:
+    """Within which each colour lies on every side of a pixel; a 4x4 mosaic spreads them farther."""
+    return 3 if len(sensor.cfa or "") > 4 else 2
+
+
 def _other_exposure_taps(sensor: Sensor, y: int, x: int) -> Taps:
     short = sensor.layout.short_mask()
-    weights = _krige(sensor.colour_tile(), short != short[y, x], y, x, sensor.colour_tile()[y, x], _TAPS[bool(sensor.cfa)])
+    colours, count = sensor.colour_tile(), 20 if sensor.cfa else 12
+    weights = _krige(colours, short != short[y, x], y, x, colours[y, x], count, _radius(sensor) + 1)
     return {place: np.full(4, weight) for place, weight in weights.items()}
 
 
@@ -88,7 +94,7 @@ def _demosaic_taps(sensor: Sensor, y: int, x: int) -> Taps:
     colours, taps = sensor.colour_tile(), Taps()
     for colour in range(3):
         own = colour == colours[y, x]
-        weights = {(0, 0): 1.0} if own else _krige(colours, np.ones_like(colours, bool), y, x, colour, 25, radius=2)
+        weights = {(0, 0): 1.0} if own else _krige(colours, np.ones_like(colours, bool), y, x, colour, 25, _radius(sensor))
         for place, weight in weights.items():
             taps.setdefault(place, np.zeros(4))[colour] = weight
     return taps
@@ -113,7 +119,7 @@ def _drift_taps(sensor: Sensor, y: int, x: int) -> Taps:
 
 
 def _krige(
-    colours: NDArray[np.intp], usable: NDArray[np.bool_], y: int, x: int, colour: int, count: int, radius: int = _RADIUS
+    colours: NDArray[np.intp], usable: NDArray[np.bool_], y: int, x: int, colour: int, count: int, radius: int
 ) -> dict[tuple[int, int], float]:
     """The best linear estimate of one colour at (y, x) from about `count` usable pixels, exact on ramps.
 
