@@ -56,7 +56,7 @@ class MovieSource(Source):
         return [self._path]
 
     def _open(self) -> None:
-        self._container = av.open(str(self._path), metadata_errors="replace")
+        self._container = av.open(str(self._path))
         if not self._container.streams.video:
             raise InputError(f"{self.name} holds no video.")
         self._stream = self._container.streams.video[0]

@@ -1,15 +1,18 @@
 """Random sensors of every kind that the product accepts, the common ones most often."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from twinshutter.arrays import Pixels
 from twinshutter.scenes.from_clip import sensor_noise
 from twinshutter.scenes.pictures import log_uniform
-from twinshutter.sensor.interleave import mosaic_under, shared_colours
-from twinshutter.sensor.model import TILE, Exposure, Layout, Noise, Sensor, exposures_by_gain, exposures_by_time
+from twinshutter.sensor.interleave import exposure_colours, mosaic_under, shared_colours
+from twinshutter.sensor.model import TILE, Exposure, Layout, Noise, Plate, Sensor, exposures_by_gain, exposures_by_time
+from twinshutter.sensor.noise import measure_noise
+from twinshutter.sensor.patches import CLIPPED, sample_patches
 from twinshutter.training.material import Shot
 
 Choice = TypeVar("Choice")
@@ -45,9 +48,18 @@ def random_sensor(rng: np.random.Generator, mosaic: bool) -> Sensor:
     return random_sensor(rng, mosaic) if layout.interleaved and not shared_colours(sensor).size else sensor
 
 
-def as_calibrated(rng: np.random.Generator, sensor: Sensor) -> Sensor:
-    """With its noise misjudged about as much as calibration does."""
-    short, long = (_varied(rng, noise, 0.15) for noise in (sensor.short_noise, sensor.long_noise))
+def as_calibrated(rng: np.random.Generator, sensor: Sensor, plate: Plate) -> Sensor:
+    """With its noise misjudged as calibration does, which takes some fine texture for noise."""
+    share = rng.random() ** 2  # a whole frame has more flat places than this small plate
+
+    def judged(noise: Noise, pixels: Pixels, colours: NDArray[np.intp]) -> Noise:
+        measured = measure_noise(sample_patches([pixels], along=10), colours, 0, CLIPPED) or noise
+        mixed = (true + share * (seen - true) for true, seen in zip(astuple(noise), astuple(measured), strict=True))
+        return _varied(rng, Noise(*mixed), 0.07)
+
+    of_short, of_long = exposure_colours(sensor) if sensor.layout.dual else (sensor.colour_tile(),) * 2
+    short = judged(sensor.short_noise, plate.pixels, of_short)
+    long = judged(sensor.long_noise, plate.pixels if plate.long is None else plate.long, of_long)
     return replace(sensor, short_noise=short, long_noise=long)
 
 

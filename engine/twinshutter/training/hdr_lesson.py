@@ -29,7 +29,7 @@ class HdrLesson(Lesson):
         short, long, earlier = lights
         plate = expose(short, long, sensor, rng)
         neighbour = expose(earlier, earlier, sensor, rng) if sensor.layout.interleaved else None
-        believed = as_calibrated(rng, sensor)
+        believed = as_calibrated(rng, sensor, plate)
         fused = fuse(plate, believed, neighbour)
         correction = Correction(fused, believed)
         features = np.empty((*correction.grid, 32), np.float32)
