@@ -5,6 +5,7 @@
 #define FUNCTION inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 16")
 #define LANE(vector, index) (vector)[index]
+#define RUN 16  // pixels of a row that make one site, for kernels that take runs; even
 
 typedef float float4 __attribute__((vector_size(16)));
 typedef float float8 __attribute__((vector_size(32)));

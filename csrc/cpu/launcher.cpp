@@ -77,6 +77,15 @@ struct Visit {
 using Gather = Visit<0>;
 using Stencil = Visit<1>;
 
+struct Runs {
+    static constexpr bool scatters = false;
+    template <auto body, class Output, class... Rest>
+    static void rows(int first_row, int end_row, Output output, Rest... rest) {
+        for (int y = first_row; y < end_row; ++y)
+            for (int x = 0; x < output.width; x += RUN) body(Site{x, y, false, first_row, end_row}, output, rest...);
+    }
+};
+
 // Visits every pixel that can land in the output's band: those within `reach` rows of it.
 struct Scatter {
     static constexpr bool scatters = true;

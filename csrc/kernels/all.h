@@ -3,8 +3,8 @@
 
 #include "kernels/arrays.h"
 #include "kernels/blend.h"
-#include "kernels/blur.h"
 #include "kernels/blocks.h"
+#include "kernels/blur.h"
 #include "kernels/flow.h"
 #include "kernels/merge.h"
 #include "kernels/make_hdr.h"
@@ -27,7 +27,7 @@
     KERNEL(Gather, correct_exposures)     \
     KERNEL(Gather, halve)                 \
     KERNEL(Gather, tone_map)              \
-    KERNEL(Gather, warp_plane)            \
+    KERNEL(Gather, warp_planes)           \
     KERNEL(Gather, check_flow)            \
     KERNEL(Gather, propagate_flow)        \
     KERNEL(Gather, search_matches)        \
@@ -35,9 +35,11 @@
     KERNEL(Stencil, linearise_flow)       \
     KERNEL(Stencil, relax_flow)           \
     KERNEL(Gather, reblur_blocks)         \
+    KERNEL(Gather, weigh_terms)           \
+    KERNEL(Gather, solve_deviation)       \
     KERNEL(Gather, pool_blocks)           \
     KERNEL(Gather, spread_blocks)         \
     KERNEL(Gather, follow_paths)          \
     KERNEL(Scatter, splat)                \
     KERNEL(Gather, resolve_splats)        \
-    KERNEL(Gather, blend_frames)
+    KERNEL(Runs, blend_frames)

@@ -32,6 +32,10 @@ FUNCTION GLOBAL float* pixel(Pixels image, int x, int y) {
     return image.data + (wide)y * image.stride + x * image.channels;
 }
 
+FUNCTION GLOBAL float* nearest_pixel(Pixels image, int x, int y) {
+    return pixel(image, clamp(x, 0, image.width - 1), clamp(y, 0, image.height - 1));
+}
+
 // The first `count` floats, without touching memory past them. Other lanes are 0.
 FUNCTION float4 load_some(GLOBAL const float* from, int count) {
     if (count >= 4) return vload4(0, from);

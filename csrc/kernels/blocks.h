@@ -1,6 +1,8 @@
 // Smoothing and enlarging per-block values without mixing objects that move differently.
 #pragma once
 
+#define BLOCK 4  // as in motion/blocks.py
+
 FUNCTION float motion_likeness(float du, float dv, float tolerance) {
     return square(1.0f / (1.0f + (du * du + dv * dv) * (1.0f / square(tolerance))));
 }
@@ -24,23 +26,21 @@ FUNCTION void pool_blocks(Site site, Pixels pooled, Pixels values, Planes motion
     vstore8(total, 0, pixel(pooled, site.x, site.y));
 }
 
-// Gives each pixel four values from the blocks around it, preferring those that move as it does.
+// Gives each pixel up to eight values from the blocks around it, preferring those that move as it does.
 FUNCTION void spread_blocks(Site site, Planes spread, Pixels values, Planes block_motion, Planes motion,
                             float tolerance) {
     const float u = AT(motion, 0, site.x, site.y), v = AT(motion, 1, site.x, site.y);
     const Cell cell = cell_at((site.x + 0.5f) / BLOCK - 0.5f, (site.y + 0.5f) / BLOCK - 0.5f, values.width, values.height);
-    float total[4] = {0.0f, 0.0f, 0.0f, 0.0f}, weights = 1e-30f;
+    float8 total = all8(0.0f);
+    float weights = 1e-30f, lanes[8];
     UNROLL
     for (int corner = 0; corner < 4; ++corner) {
         const int x = corner & 1 ? cell.right : cell.left, y = corner & 2 ? cell.bottom : cell.top;
         const float nearness = (corner & 1 ? cell.across : 1.0f - cell.across) * (corner & 2 ? cell.down : 1.0f - cell.down);
-        const int block = y * values.width + x;
-        const float du = block_motion.data[block] - u, dv = block_motion.data[block_motion.stride + block] - v;
-        const float weight = nearness * motion_likeness(du, dv, tolerance);
-        UNROLL
-        for (int index = 0; index < 4; ++index) total[index] += weight * values.data[4 * block + index];
+        const float weight = nearness * motion_likeness(AT(block_motion, 0, x, y) - u, AT(block_motion, 1, x, y) - v, tolerance);
+        total += vload8(0, pixel(values, x, y)) * weight;
         weights += weight;
     }
-    UNROLL
-    for (int index = 0; index < 4; ++index) AT(spread, index, site.x, site.y) = total[index] * (1.0f / weights);
+    vstore8(total * (1.0f / weights), 0, lanes);
+    for (int index = 0; index < spread.count; ++index) AT(spread, index, site.x, site.y) = lanes[index];
 }

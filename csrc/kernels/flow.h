@@ -1,11 +1,11 @@
 // Following and checking flow between two frames.
 #pragma once
 
-// Bilinear backward warp of one plane.
-FUNCTION void warp_plane(Site site, Planes warped, Planes plane, Planes flow) {
+// Bilinear backward warp.
+FUNCTION void warp_planes(Site site, Planes warped, Planes planes, Planes flow) {
     const int x = site.x, y = site.y;
-    const Cell cell = cell_at(x + AT(flow, 0, x, y), y + AT(flow, 1, x, y), plane.width, plane.height);
-    AT(warped, 0, x, y) = sample_plane(plane, 0, cell);
+    const Cell cell = cell_at(x + AT(flow, 0, x, y), y + AT(flow, 1, x, y), planes.width, planes.height);
+    for (int index = 0; index < warped.count; ++index) AT(warped, index, x, y) = sample_plane(planes, index, cell);
 }
 
 // Per pixel: the difference in tone from where the flow leads, and the square of how far the opposite flow then

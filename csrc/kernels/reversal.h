@@ -2,14 +2,17 @@
 #pragma once
 
 #define SUBPIXELS 256.0f  // fixed-point steps in a pixel, and in a unit of weight
+#define UNSEEN 0.02f      // the weight that a frame keeps where nothing of it lands
+#define FAVOUR 0.3f       // the most that a frame gains because its pixels there have the higher priority
 
-// The displacement along each path after `share` of the way to the other frame. See motion/trajectory.py.
-FUNCTION void follow_paths(Site site, Planes moved, Planes flow, Planes bend, float share) {
+// The displacement along each path, given how much of its flow and of its three bends apply.
+FUNCTION void follow_paths(Site site, Planes moved, Planes flow, Planes bend, float share, float bow, float twist,
+                           float bulge) {
     const int x = site.x, y = site.y;
-    const float bow = share * (share - 1.0f), twist = bow * (share - 0.5f);
     UNROLL
     for (int axis = 0; axis < 2; ++axis)
-        AT(moved, axis, x, y) = AT(flow, axis, x, y) * share + AT(bend, axis, x, y) * bow + AT(bend, 2 + axis, x, y) * twist;
+        AT(moved, axis, x, y) = AT(flow, axis, x, y) * share + AT(bend, axis, x, y) * bow +
+                                AT(bend, 2 + axis, x, y) * twist + AT(bend, 4 + axis, x, y) * bulge;
 }
 
 // Adds each pixel's displacement to the four pixels where it lands, weighted by its priority. The sums are integers,
@@ -37,11 +40,11 @@ FUNCTION void splat(Site site, Sums sums, int reach, Planes moved, Planes priori
     }
 }
 
-// Turns both frames' sums into five planes: the offsets into the start frame, those into the end frame, and the
+// Turns both frames' sums into the offsets into the start frame, those into the end frame, and the
 // end frame's share of the blend (equation 8 of the dual-exposure paper). Where nothing of a frame lands, its offset
 // continues the other's in a straight line; where nothing of either does, it opposes the local displacement.
 FUNCTION void resolve_splats(Site site, Pixels offsets, Planes shares, Sums from_start, Sums from_end, Planes start_moved,
-                             Planes end_moved, float time, float floor_weight, float favour) {
+                             Planes end_moved, float time) {
     const int x = site.x, y = site.y;
     GLOBAL const wide* a = from_start.data + 4 * ((wide)y * offsets.width + x);
     GLOBAL const wide* b = from_end.data + 4 * ((wide)y * offsets.width + x);
@@ -56,8 +59,8 @@ FUNCTION void resolve_splats(Site site, Pixels offsets, Planes shares, Sums from
         pixel(offsets, x, y)[2 + axis] = weight_b > 0.0f ? back_b : guess_b;
     }
     const float rank_a = weight_a / fmax(area_a, 1.0f), rank_b = weight_b / fmax(area_b, 1.0f);
-    const float lead = (rank_b - rank_a) / (rank_a + rank_b + 1.0f) * favour;
-    const float seen_a = (fmin(area_a / 2048.0f, 1.0f) * (1.0f - lead) + floor_weight) * (1.0f - time);
-    const float seen_b = (fmin(area_b / 2048.0f, 1.0f) * (1.0f + lead) + floor_weight) * time;
+    const float lead = (rank_b - rank_a) / (rank_a + rank_b + 1.0f) * FAVOUR;
+    const float seen_a = (fmin(area_a / 2048.0f, 1.0f) * (1.0f - lead) + UNSEEN) * (1.0f - time);
+    const float seen_b = (fmin(area_b / 2048.0f, 1.0f) * (1.0f + lead) + UNSEEN) * time;
     AT(shares, 0, x, y) = seen_b / (seen_a + seen_b);
 }

@@ -13,6 +13,7 @@ FUNCTION GLOBAL const float* patch_corner(Planes padded, int index, int x, int y
     return &AT(padded, index, x + PATCH_MARGIN - 4, y + PATCH_MARGIN - PATCH_ROWS / 2);
 }
 
+// A pixel whose tones differ from the centre's by `edge` hardly counts.
 FUNCTION void read_patch(Patch* patch, Planes padded, int x, int y, float edge) {
     const float8 window = join(make4(0.0f, 0.3f, 0.8f, 1.0f), make4(1.0f, 1.0f, 0.8f, 0.3f));
     float8 area = all8(0.0f);
@@ -52,10 +53,11 @@ FUNCTION float patch_cost(const Patch* patch, Planes padded, float x, float y, f
     return sum8(total);
 }
 
-// Lets each pixel take the flow of a neighbour `distance` away, or the rival's, if that differs by more than `similar`
-// pixels and costs less than `ratio` of its own, less `margin`. So flow edges settle on picture edges.
+// Lets each pixel take the flow of a neighbour `distance` away, or the rival's, if that is another motion and clearly
+// matches better. So flow edges settle on picture edges.
 FUNCTION void propagate_flow(Site site, Planes improved, Planes flow, Planes rival, Planes start, Planes end,
-                             int distance, float similar, float edge, float ratio, float margin) {
+                             int distance) {
+    const float similar = 0.5f;  // pixels; smaller differences are left to the variational step
     const int x = site.x, y = site.y;
     const int left = max(x - distance, 0), right = min(x + distance, flow.width - 1);
     const int top = max(y - distance, 0), bottom = min(y + distance, flow.height - 1);
@@ -65,12 +67,13 @@ FUNCTION void propagate_flow(Site site, Planes improved, Planes flow, Planes riv
     for (int axis = 0; axis < 2; ++axis)
         candidates[axis] = make4(AT(flow, axis, left, y), AT(flow, axis, right, y), AT(flow, axis, x, top), AT(flow, axis, x, bottom));
     const float rival_u = AT(rival, 0, x, y), rival_v = AT(rival, 1, x, y);
-    const bool contested = any(fabs(candidates[0] - u) + fabs(candidates[1] - v) > similar) || fabs(rival_u - u) + fabs(rival_v - v) > similar;
+    const bool contested = any(fabs(candidates[0] - u) + fabs(candidates[1] - v) > similar) ||
+                           fabs(rival_u - u) + fabs(rival_v - v) > similar;
 
     if (contested && inside(x + u, y + v, flow.width, flow.height)) {
         Patch patch;
-        read_patch(&patch, start, x, y, edge);
-        float best = patch_cost(&patch, end, x + u, y + v, 3e38f) * ratio - margin, options[2][5];
+        read_patch(&patch, start, x, y, 0.1f);
+        float best = patch_cost(&patch, end, x + u, y + v, 3e38f) * 0.85f - 0.002f, options[2][5];
         vstore4(candidates[0], 0, options[0]), vstore4(candidates[1], 0, options[1]);
         options[0][4] = rival_u, options[1][4] = rival_v;
         for (int index = 0; index < 5 && best > 0.0f; ++index) {
@@ -85,13 +88,13 @@ FUNCTION void propagate_flow(Site site, Planes improved, Planes flow, Planes riv
     AT(improved, 1, x, y) = v;
 }
 
-// For each seed (x, y), the best patch among the targets (x, y) within `reach`, as (dx, dy, cost).
-// Targets are sorted by y. A farther one costs `per_pixel` more for each pixel.
+// For each seed (x, y), the best patch among the targets (x, y) within `reach` that costs less than `limit`, as
+// (dx, dy, cost), and then the least cost of the seed's own surroundings. Targets are sorted by y.
 FUNCTION void search_matches(Site site, Pixels found, Pixels seeds, Pixels targets, Planes start, Planes end,
-                             float reach, float edge, float limit, float per_pixel) {
+                             float reach, float limit) {
     const float x = pixel(seeds, site.x, site.y)[0], y = pixel(seeds, site.x, site.y)[1];
     Patch patch;
-    read_patch(&patch, start, (int)x, (int)y, edge);
+    read_patch(&patch, start, (int)x, (int)y, 0.6f);
     int first = 0;
     for (int step = 1 << 24; step; step /= 2)
         if (first + step < targets.width && pixel(targets, first + step, 0)[1] < y - reach) first += step;
@@ -105,14 +108,12 @@ FUNCTION void search_matches(Site site, Pixels found, Pixels seeds, Pixels targe
         for (int plane = 0; plane < 3; ++plane)
             unlike += fabs(AT(end, plane, (int)(x + dx) + PATCH_MARGIN, (int)(y + dy) + PATCH_MARGIN) - LANE(patch.tones[plane][PATCH_ROWS / 2], 4));
         if (unlike > 2.0f * LANE(best, 2)) continue;
-        const float penalty = per_pixel * (fabs(dx) + fabs(dy));
+        const float penalty = 2e-4f * (fabs(dx) + fabs(dy));  // of equal matches, the nearest wins
         const float cost = patch_cost(&patch, end, x + dx, y + dy, LANE(best, 2) - penalty + 1e-3f) + penalty;
         if (cost < LANE(best, 2)) best = make4(dx, dy, cost, 0.0f);
     }
     float alike = 3e38f;
-    for (int side = 0; side < 8; ++side) {
-        const float dx = side < 3 ? -2.0f : side > 4 ? 2.0f : 0.0f, dy = side == 1 || side == 6 ? 0.0f : side == 0 || side == 3 || side == 5 ? -2.0f : 2.0f;
-        alike = fmin(alike, patch_cost(&patch, start, x + dx, y + dy, alike));
-    }
+    for (int side = 0; side < 9; ++side)
+        if (side != 4) alike = fmin(alike, patch_cost(&patch, start, x + 2 * (side % 3 - 1), y + 2 * (side / 3 - 1), alike));
     vstore4(make4(LANE(best, 0), LANE(best, 1), LANE(best, 2), alike), 0, pixel(found, site.x, site.y));
 }

@@ -12,8 +12,9 @@ FUNCTION void warp_tones(Site site, Planes warped, Planes end, Planes flow) {
 }
 
 // Linearises both robust terms about `flow`, as six planes: Jxx, Jxy, Jyy, the two right-hand sides, and stiffness.
-FUNCTION void linearise_flow(Site site, Planes system, Planes start, Planes warped, Planes flow, float smoothness,
-                             float edge, float flat, float tone_weight, float outlier, float epsilon) {
+FUNCTION void linearise_flow(Site site, Planes system, Planes start, Planes warped, Planes flow, float smoothness) {
+    const float edge = 0.07f, flat = 0.01f;  // tones a pixel: what loosens the flow, and what is too faint to move it
+    const float epsilon = 0.1f;              // pixels; below it, errors count as their squares
     const int x = site.x, y = site.y;
     const Around n = around(site, system);
 #define MEAN(index, x, y) (0.5f * (AT(start, index, x, y) + AT(warped, index, x, y)))
@@ -45,9 +46,8 @@ FUNCTION void linearise_flow(Site site, Planes system, Planes start, Planes warp
             slope += square(gx[index]) + square(gy[index]);
             error += square(change[index]);
         }
-        // Errors count as the displacement that would explain them; one that needs a large one is likely an occlusion.
-        const float weight = (group ? 1.0f : tone_weight) * AT(warped, 3, x, y) * slope /
-                             (sqrt(slope * (error + slope * square(epsilon))) * (slope + error * outlier));
+        // Errors count as the displacement that would explain them.
+        const float weight = AT(warped, 3, x, y) / sqrt(slope * (error + slope * square(epsilon)));
         UNROLL
         for (int index = 3 * group; index < 3 + 2 * group; ++index) {
             xx += weight * gx[index] * gx[index];

@@ -14,7 +14,7 @@ COUNT = 30
 def write_movie(path, frames, codec, options=None, container_options=None, **context):
     with av.open(str(path), "w", options=container_options) as movie:
         stream = movie.add_stream(codec, rate=Fraction(24000, 1001), options=options)
-        stream.width, stream.height, stream.pix_fmt = frames[0].width, frames[0].height, frames[0].format.name
+        context |= {"width": frames[0].width, "height": frames[0].height, "pix_fmt": frames[0].format.name}
         if rotation := context.pop("rotation", 0):
             stream.set_display_rotation(rotation)
         for name, value in context.items():

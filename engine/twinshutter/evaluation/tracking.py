@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twinshutter.arrays import Flow, Pixels
-from twinshutter.motion.flow import dis_flow
+from twinshutter.motion.dis import dis_flow
 from twinshutter.motion.proxy import Proxy, make_proxy, tone_pair
 from twinshutter.sensor.merge import Merged
 

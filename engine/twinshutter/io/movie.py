@@ -41,7 +41,7 @@ class MovieSource(Source):
             raise InputError(f"{path} is damaged, or is not a movie: {error.strerror}.") from error
         self.frames = range(1, len(self._timestamps) + 1)
         rate = self._stream.guessed_rate
-        self.rate = standard_rate(Fraction(rate)) if rate else None
+        self.rate = standard_rate(Fraction(rate.numerator, rate.denominator)) if rate else None
         self._first = self._frame(1)
         self.header = self._describe(self._first)
 
@@ -60,7 +60,7 @@ class MovieSource(Source):
         if not self._container.streams.video:
             raise InputError(f"{self.name} holds no video.")
         self._stream = self._container.streams.video[0]
-        self._stream.thread_type = "SLICE"
+        self._stream.codec_context.thread_type = "SLICE"
 
     def _index(self) -> None:
         """Lists the frames' timestamps, without decoding: a header's count and rate do not locate a frame."""

@@ -20,8 +20,8 @@ class TorchNetwork:
         self._pool = ThreadPoolExecutor(threads, "twinshutter-tile", torch.set_num_threads, (1,))
 
     def __call__(self, grid: tuple[int, int], describe: TileStep, apply: TileStep) -> None:
-        spans = (self._spans(size, most) for size, most in zip(grid, _TILE, strict=True))
-        tiles = [self._pool.submit(self._run, grid, *tile, describe, apply) for tile in itertools.product(*spans)]
+        spans = itertools.product(self._spans(grid[0], _TILE[0]), self._spans(grid[1], _TILE[1]))
+        tiles = [self._pool.submit(self._run, grid, rows, columns, describe, apply) for rows, columns in spans]
         for tile in tiles:
             tile.result()
 
@@ -35,10 +35,16 @@ class TorchNetwork:
     def _run(self, grid: tuple[int, int], rows: range, columns: range, describe: TileStep, apply: TileStep) -> None:
         reach = self._architecture.reach
         top, left = max(rows.start - reach, 0), max(columns.start - reach, 0)
-        bottom, right = (self._rounded_up(min(span.stop + reach, size)) for span, size in ((rows, grid[0]), (columns, grid[1])))
+        bottom, right = (
+            self._rounded_up(min(span.stop + reach, size)) for span, size in ((rows, grid[0]), (columns, grid[1]))
+        )
         features = np.empty((bottom - top, right - left, self._architecture.inputs), np.float32)
         describe(features, left, top)
         with torch.inference_mode():
             outputs = self._architecture(torch.from_numpy(features)[None].permute(0, 3, 1, 2).to(self._device))
             values = outputs[0].permute(1, 2, 0).contiguous().cpu().numpy()
-        apply(values[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left], columns.start, rows.start)
+        apply(
+            values[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left],
+            columns.start,
+            rows.start,
+        )

@@ -1,5 +1,7 @@
 """The coarse grid on which the curvature of paths is estimated."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -7,37 +9,46 @@ from twinshutter.arrays import Flow, Pixels, Plane, Planes
 from twinshutter.backends import compute
 
 BLOCK = 4  # pixels of the finer grid along a block's side
-_TOLERANCE = 2.0  # pixels a frame; motion that differs by more counts as another object's
+ALIKE = 2.0  # pixels a frame; motion that differs by more counts as another object's
+_LANES = 8
 
 
 def shrink(planes: Planes, factor: int = BLOCK) -> Planes:
     """Means over blocks; the last row and column are repeated to fill theirs."""
     height, width = planes.shape[1:]
-    padded = (cv2.copyMakeBorder(p, 0, -height % factor, 0, -width % factor, cv2.BORDER_REPLICATE) for p in planes)
-    return np.stack([cv2.resize(p, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA) for p in padded])
+    result = np.empty((len(planes), -(-height // factor), -(-width // factor)), np.float32)
+    for plane, small in zip(planes, result, strict=True):
+        if height % factor or width % factor:
+            plane = cv2.copyMakeBorder(plane, 0, -height % factor, 0, -width % factor, cv2.BORDER_REPLICATE)
+        cv2.resize(plane, small.shape[::-1], small, interpolation=cv2.INTER_AREA)
+    return result
 
 
-def enlarge(planes: Planes, shape: tuple[int, ...]) -> Planes:
-    """The inverse of `shrink` by 2, cropped to a height and width."""
-    return np.stack([cv2.resize(plane, None, fx=2, fy=2)[: shape[0], : shape[1]] for plane in planes])
+def enlarge(flow: Flow, shape: tuple[int, ...]) -> Flow:
+    """A flow on the grid of twice the size, which has this height and width."""
+    return np.stack([cv2.resize(2 * plane, None, fx=2, fy=2)[: shape[0], : shape[1]] for plane in flow])
 
 
-def pool(planes: Planes | list[Plane], motion: Flow, steps: tuple[int, ...], tolerance: float = 1) -> Planes:
-    """Sums of up to eight planes over a window, within what moves alike. Each step adds twice itself to the radius."""
-    values: Pixels = np.zeros((*motion.shape[1:], 8), np.float32)
+def packed(planes: Planes | Sequence[Plane]) -> Pixels:
+    """Up to eight planes as the channels that `pool` and `spread` take."""
+    values = np.zeros((*planes[0].shape, _LANES), np.float32)
     for index, plane in enumerate(planes):
         values[..., index] = plane
+    return values
+
+
+def pool(values: Pixels, motion: Flow, steps: Sequence[int], alike: float = ALIKE) -> Pixels:
+    """Weighted sums over a window, within what moves alike. Each step adds twice itself to the radius."""
     for step in steps:
-        values = compute("pool_blocks", values.shape, values, motion, step, _TOLERANCE * tolerance)
-    return np.ascontiguousarray(values.transpose(2, 0, 1)[: len(planes)])
+        values = compute("pool_blocks", values.shape, values, motion, step, alike)
+    return values
 
 
 def spread(planes: Planes, block_motion: Flow, motion: Flow) -> Planes:
-    """Four planes at the finer grid's size, with their edges where `motion` has its own."""
-    values = np.ascontiguousarray(planes.transpose(1, 2, 0))
-    return compute("spread_blocks", (4, *motion.shape[1:]), values, block_motion, motion, _TOLERANCE)
+    """The planes at the finer grid's size, with their edges where `motion` has its own."""
+    return compute("spread_blocks", (len(planes), *motion.shape[1:]), packed(planes), block_motion, motion, ALIKE)
 
 
 def warp(planes: Planes, flow: Flow) -> Planes:
     """What lies where the flow leads."""
-    return np.stack([compute("warp_plane", flow.shape[1:], plane, flow) for plane in planes])
+    return compute("warp_planes", planes.shape, planes, flow)

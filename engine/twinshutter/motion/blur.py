@@ -1,59 +1,67 @@
 """Motion during the long exposure, read from its blur: the physical form of the paper's Blur2Flow."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from twinshutter.arrays import Flow, Plane, Planes
+from twinshutter.arrays import Flow, Pixels, Plane
 from twinshutter.backends import compute
-from twinshutter.motion.blocks import enlarge, pool, shrink
+from twinshutter.motion.blocks import ALIKE, enlarge, pool, shrink
 from twinshutter.motion.proxy import Proxy
 from twinshutter.sensor.model import Sensor
 
-P = dict(iters=(1, 2, 4), toe=0.1, lam=(.02,.01,.002), g=(1.,.15,.02), n0=2., coarse=1, wide=((2,),(4,8)), near=(1,), floor=1e-5, robust=4.0, sparse=1, tol=1.0, wtol=2, gate=10, i0=.1)
+ERROR, SAMPLES = 5, 6  # channels of the terms; see `reblur_blocks` in csrc/kernels/blur.h
+_STEPS = 2, 3, 5  # Gauss-Newton steps at half, quarter and eighth size
+_HALF_SURE = 0.1  # the curvature of the error at which the confidence is a half
 
 
-def reblur_terms(proxy: Proxy, level: int, sensor: Sensor, velocity: Flow, deviation: Flow) -> Planes:
+@dataclass(frozen=True)
+class _Window:
+    steps: tuple[int, ...]  # of pooling, on top of the narrower window's
+    alike: float
+    stiffness: float
+    significant: float
+
+
+# Each corrects the next wider one, where its own samples clearly call for that.
+_WINDOWS = (
+    _Window((1,), ALIKE, 0.02, 1.0),
+    _Window((2,), 2 * ALIKE, 0.01, 0.15),
+    _Window((4, 8), 2 * ALIKE, 0.002, 0.02),
+)
+
+
+def reblur_terms(proxy: Proxy, level: int, sensor: Sensor, velocity: Flow, deviation: Flow) -> Pixels:
+    """For each block, how the sharp frame, blurred along `velocity + deviation`, misses the long exposure."""
     exposure = sensor.long.middle, sensor.long.duration, max(sensor.long.duration / sensor.short.duration, 1.5)
-    shape = (*deviation.shape[1:], 8)
-    terms = compute(
-        "reblur_blocks", shape, proxy.sharp[level], proxy.long[level], velocity, deviation, *exposure, P["toe"], level == 0 and P["sparse"]
-    )
-    return np.ascontiguousarray(terms.transpose(2, 0, 1)[:7])
+    images = proxy.sharp[level], proxy.long[level]
+    return compute("reblur_blocks", (*deviation.shape[1:], 8), *images, velocity, deviation, *exposure, level == 0)
 
 
 def motion_from_blur(proxy: Proxy, sensor: Sensor, velocity: Flow) -> tuple[Flow, Plane]:
+    """For each block: how its velocity in the long exposure differs from `velocity`, and a confidence from 0 to 1."""
     velocities = [velocity]
     while len(velocities) < len(proxy.sharp):
-        velocities.append(shrink(velocities[-1], 2) / 2)
+        velocities.append(shrink(velocities[-1], 2) / np.float32(2))
     deviation = None
     for level in reversed(range(len(velocities))):
-        motion = shrink(velocities[level])
-        deviation = np.zeros_like(motion) if deviation is None else 2 * enlarge(deviation, motion.shape[1:])
-        motion = motion * 2**level
-        for _ in range(P["iters"][level]):
-            xx, xy, yy, xr, yr, rr, count = reblur_terms(proxy, level, sensor, velocities[level], deviation)
-            local = pool([rr, count], motion, P["near"], P["tol"])
-            variance = local[0] / (local[1] + 1e-6) + P["floor"]
-            weight = 1 / (variance + rr / (count + 1e-6) / P["robust"])
-            du, dv = deviation
-            terms = np.stack([xx, xy, yy, xr + xx * du + xy * dv, yr + xy * du + yy * dv, count / weight]) * weight
-            scales = [pool(terms, motion, (1,), P["tol"])]
-            for st in P["wide"]:
-                scales.append(pool(scales[-1], motion, st, P["tol"] * P["wtol"]))
-            deviation = np.zeros_like(deviation)
-            for i, t in reversed(list(enumerate(scales))):
-                step = _solve(t[:5], deviation, P["lam"][i] * 4**level) - deviation
-                g = (t[0] * step[0] ** 2 + 2 * t[1] * step[0] * step[1] + t[2] * step[1] ** 2) / (t[5] + P["n0"]) / (P["g"][i] * (P["coarse"] if level else 1))
-                deviation = deviation + step * (g * g / (1 + g * g))
-    straight = reblur_terms(proxy, 0, sensor, velocity, np.zeros_like(deviation))[5]
-    curved = reblur_terms(proxy, 0, sensor, velocity, deviation)[5]
-    errors = pool(np.stack([straight, curved]) / (straight + curved + 1e-5), motion, (1, 2), P["tol"])
-    gain = 1 - errors[1] / (errors[0] + 1e-9)
-    info = scales[-1][0] + scales[-1][1] * 0 + scales[-1][2]
-    return deviation * np.clip(1 + gain * P["gate"], 0, 1), info / (info + P["i0"])
+        motion = shrink(velocities[level]) * np.float32(2**level)
+        deviation = np.zeros_like(motion) if deviation is None else enlarge(deviation, motion.shape[1:])
+        for _ in range(_STEPS[level]):
+            terms = reblur_terms(proxy, level, sensor, velocities[level], deviation)
+            deviation, widest = _solved(terms, deviation, motion, level)
+    assert deviation is not None
+    curvature = np.nan_to_num(widest[..., 0] + widest[..., 2])
+    return deviation, curvature / (curvature + np.float32(_HALF_SURE))
 
 
-def _solve(terms: Planes, prior: Flow, stiffness: float) -> Flow:
-    xx, xy, yy, x, y = terms
-    stiffness = stiffness + 1e-3 * (xx + yy)
-    xx, yy, x, y = xx + stiffness, yy + stiffness, x + stiffness * prior[0], y + stiffness * prior[1]
-    return np.stack([yy * x - xy * y, xx * y - xy * x]) / (xx * yy - xy * xy)
+def _solved(terms: Pixels, deviation: Flow, motion: Flow, level: int) -> tuple[Flow, Pixels]:
+    """A better deviation, and the terms summed over the widest window."""
+    sums = [compute("weigh_terms", terms.shape, terms, pool(terms, motion, (1,)), deviation)]
+    for window in _WINDOWS:
+        sums.append(pool(sums[-1], motion, window.steps, window.alike))
+    deviation = np.zeros_like(deviation)  # straight motion, unless the blur says otherwise
+    for window, summed in reversed(list(zip(_WINDOWS, sums[1:], strict=True))):
+        stiffness = window.stiffness * 4**level
+        deviation = compute("solve_deviation", deviation.shape, deviation, summed, stiffness, window.significant)
+    return deviation, sums[-1]

@@ -5,9 +5,13 @@ from fractions import Fraction
 from math import floor
 
 from twinshutter.arrays import Pixels
-from twinshutter.motion.flow import Match, dis_flow, match_frames
+from twinshutter.models import NO_NETWORKS, Networks
+from twinshutter.motion.blocks import shrink
+from twinshutter.motion.dis import dis_flow
+from twinshutter.motion.evidence import Evidence, blur_evidence, carried_back, neighbour_evidence
+from twinshutter.motion.flow import Match, match_frames
 from twinshutter.motion.proxy import Proxy, make_proxy, tone_pair
-from twinshutter.motion.trajectory import Evidence, Paths, blur_evidence, fit_paths, neighbour_evidence
+from twinshutter.motion.trajectory import Paths, fit_bend
 from twinshutter.render.cache import Cache
 from twinshutter.sensor.merge import Merged, merge
 from twinshutter.sensor.model import Plate, Sensor
@@ -19,7 +23,9 @@ from twinshutter.synthesis.reversal import reverse
 class Pipeline:
     """A take at any source time. Safe to call from several threads; a result never depends on what is cached."""
 
-    def __init__(self, read: Callable[[int], Plate], frames: range, sensor: Sensor, quality: str = "draft", networks={}) -> None:
+    def __init__(
+        self, read: Callable[[int], Plate], frames: range, sensor: Sensor, networks: Networks = NO_NETWORKS
+    ) -> None:
         self._networks = networks
         self._frames = frames
         self._sensor = sensor
@@ -75,7 +81,10 @@ class Pipeline:
         after = self._matches[interval + 1][0] if interval + 2 in self._frames else None
         at_start = self._evidence(interval, 1, forward, before)
         at_end = self._evidence(interval + 1, -1, backward, after)
-        return fit_paths(forward, at_start, at_end), fit_paths(backward, at_end, at_start)
+        return self._paths(forward, at_start, at_end), self._paths(backward, at_end, at_start)
+
+    def _paths(self, match: Match, own: list[Evidence], opposite: list[Evidence]) -> Paths:
+        return Paths.of(match, fit_bend(own + carried_back(opposite, match), shrink(match.visible[None]).shape[1:]))
 
     def _evidence(self, number: int, direction: int, match: Match, beyond: Match | None) -> list[Evidence]:
         evidence = [] if beyond is None else [neighbour_evidence(match, beyond)]

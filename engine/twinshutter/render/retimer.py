@@ -57,7 +57,7 @@ class Retimer:
         sensor = self.sensor
         with self._starting:
             if self._pipeline is None:
-                self._pipeline = Pipeline(self.take.plates.read, self.source_frames, sensor, self.settings.quality)
+                self._pipeline = Pipeline(self.take.plates.read, self.source_frames, sensor)
             return self._pipeline
 
     def frame(self, number: int) -> Frame:

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Literal, cast
 
 from twinshutter.errors import InputError, UsageError
 from twinshutter.io.decoding import Decoder
 from twinshutter.io.metadata import shutter_angle
 from twinshutter.io.opening import Footage, open_source
-from twinshutter.motion.shutter import estimate_shutter
+from twinshutter.motion.shutter import estimate_shutter, shutter_frames
 from twinshutter.render.plates import Plates
 from twinshutter.render.profile import Profile
 from twinshutter.render.settings import Settings
@@ -87,10 +88,16 @@ class Take:
         stated = shutter_angle(self.source.header, self.rate)
         # Metadata gives an exposure time for dual ISO too, so only the pixels can tell time from gain.
         must_measure = by_gain is None or not (by_gain or stated)
-        measured = estimate_shutter(self.plates.read, self.plates.frames, sensor) if must_measure else None
+        measured = self._measure_shutter(sensor) if must_measure else None
         by_gain = measured == 0 if by_gain is None else by_gain
         sensor = _exposed(sensor, None, stated or measured or DEFAULT_SHUTTER, by_gain)
         return Calibration(sensor, "metadata" if stated else "measured" if measured else "assumed")
+
+    def _measure_shutter(self, sensor: Sensor) -> float | None:
+        runs = shutter_frames(self.plates.frames, sample_frames(self.plates.frames))
+        for number in chain(*runs):
+            self.plates.require(number, "measuring the plate's shutter needs it")
+        return estimate_shutter(self.plates.read, runs, sensor)
 
     def _require_agreement(self, sensor: Sensor) -> None:
         """A profile's levels and noise were measured on its own layout, so a flag cannot swap that."""

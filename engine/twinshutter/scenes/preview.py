@@ -60,6 +60,6 @@ def write_movie(path: Path, pictures: Iterable[Screen], rate: int) -> None:
         stream = movie.add_stream("h264", rate, {"crf": "17", "preset": "veryfast"})
         for index, picture in enumerate(pictures):
             if not index:
-                stream.height, stream.width = picture.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
             movie.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
         movie.mux(stream.encode())

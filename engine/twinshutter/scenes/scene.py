@@ -34,7 +34,9 @@ class Scene:
         count = count if count < 4 else 4 * ceil(count / 4)  # has divisors, so slow layers can repeat a picture
         total = np.zeros((self.height, self.width, 4), np.float32)
         canvas = np.empty_like(total)
-        backdrops = sweeps.pop(0).slices(count) if behind is None else [cv2.cvtColor(behind, cv2.COLOR_RGB2RGBA)] * count
+        backdrops = (
+            sweeps.pop(0).slices(count) if behind is None else [cv2.cvtColor(behind, cv2.COLOR_RGB2RGBA)] * count
+        )
         for backdrop, *cutouts in zip(backdrops, *(sweep.slices(count) for sweep in sweeps), strict=True):
             canvas[:] = backdrop
             for sweep, cutout in zip(sweeps, cutouts, strict=True):

@@ -44,7 +44,9 @@ class TiledFilter:
     places: NDArray[np.int32]  # (TILE * TILE, taps, 2) as (dy, dx)
     weights: Pixels  # (TILE * TILE, taps, 4)
 
-    def apply(self, result: Pixels, image: Padded, step: int = 1, ceiling: float = np.inf, bounded: bool = True) -> None:
+    def apply(
+        self, result: Pixels, image: Padded, step: int = 1, ceiling: float = np.inf, bounded: bool = True
+    ) -> None:
         _, width, channels = image.whole.shape
         offsets = ((self.places[..., 0] * width + self.places[..., 1]) * channels)[None]
         launch("filter_tiled", result, image.whole, MARGIN, step, offsets, self.weights, ceiling, bounded)
@@ -94,7 +96,9 @@ def _demosaic_taps(sensor: Sensor, y: int, x: int) -> Taps:
     colours, taps = sensor.colour_tile(), Taps()
     for colour in range(3):
         own = colour == colours[y, x]
-        weights = {(0, 0): 1.0} if own else _krige(colours, np.ones_like(colours, bool), y, x, colour, 25, _radius(sensor))
+        weights = (
+            {(0, 0): 1.0} if own else _krige(colours, np.ones_like(colours, bool), y, x, colour, 25, _radius(sensor))
+        )
         for place, weight in weights.items():
             taps.setdefault(place, np.zeros(4))[colour] = weight
     return taps
@@ -138,7 +142,8 @@ def _krige(
         means = np.equal.outer(seen, np.unique(seen)) if colour in seen[:-1] else np.ones((len(seen), 1))
         trends = np.hstack([means, points])
         system = np.block([[covariance[:-1, :-1], trends[:-1]], [trends[:-1].T, np.zeros((trends.shape[1],) * 2)]])
-        return np.linalg.lstsq(system, np.append(covariance[:-1, -1], trends[-1]))[0][: len(places)]
+        solution = np.linalg.lstsq(system, np.append(covariance[:-1, -1], trends[-1]))[0]
+        return np.asarray(solution[: len(places)], np.float64)
 
     strength = np.abs(solve(places))
     places = places[strength > max(np.sort(strength)[::-1][count:].max(initial=0), 5e-3) * (1 + 1e-6)]

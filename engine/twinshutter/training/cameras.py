@@ -18,12 +18,23 @@ from twinshutter.training.material import Shot
 Choice = TypeVar("Choice")
 
 _RGB_LAYOUTS = {
-    **{Layout("columns"): 30, Layout("rows"): 30, Layout("columns", 2): 7, Layout("rows", 2): 7},
-    **{Layout("quad"): 10, Layout("quad", 2): 7, Layout("separate"): 9},
+    Layout("columns"): 30,
+    Layout("rows"): 30,
+    Layout("columns", 2): 7,
+    Layout("rows", 2): 7,
+    Layout("quad"): 10,
+    Layout("quad", 2): 7,
+    Layout("separate"): 9,
 }
 _MOSAIC_LAYOUTS = {
-    **{Layout("columns"): 4, Layout("rows"): 4, Layout("columns", 2): 32, Layout("rows", 2): 32},
-    **{Layout("quad"): 9, Layout("quad", 2): 6, Layout("separate"): 4, Layout(): 9},
+    Layout("columns"): 4,
+    Layout("rows"): 4,
+    Layout("columns", 2): 32,
+    Layout("rows", 2): 32,
+    Layout("quad"): 9,
+    Layout("quad", 2): 6,
+    Layout("separate"): 4,
+    Layout(): 9,
 }
 _MOSAICS = {"RGGB": 24, "GRBG": 24, "GBRG": 24, "BGGR": 24, "RRGGRRGGGGBBGGBB": 2, "GRGBBGRGGBGRRGBG": 1}
 

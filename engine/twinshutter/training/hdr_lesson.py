@@ -44,7 +44,7 @@ class HdrLesson(Lesson):
 
     def losses(self, network: Architecture, batch: Batch) -> dict[str, Tensor]:
         """Equation 9 of the dual-exposure paper, and the squared error of the sharp frame."""
-        sharp, long = (outputs_of(network, batch) * batch["unit"] - batch["wanted"]).split(12, 1)
+        sharp, long = (outputs_of(network, batch) * batch["unit"] - batch["wanted"]).chunk(2, 1)
         absolute = sharp.abs().mean() + _LONG_WEIGHT * long.abs().mean()
         return {"absolute": absolute, "squared": sharp.square().mean()}
 

@@ -97,7 +97,9 @@ def _shrunk(clip: Decoder, number: int) -> NDArray[np.float16]:
 def _lively_crop(rng: np.random.Generator, frames: Run, size: int) -> Run:
     """The one of three random crops in which most changes. A small clip is mirrored to fill it."""
     if min(frames.shape[1:3]) < size:
-        frames = np.pad(frames, [(0, 0), *((0, max(size - side, 0)) for side in frames.shape[1:3]), (0, 0)], "symmetric")
+        frames = np.pad(
+            frames, [(0, 0), *((0, max(size - side, 0)) for side in frames.shape[1:3]), (0, 0)], "symmetric"
+        )
     corners = rng.integers(np.array(frames.shape[1:3]) - size + 1, size=(3, 2))
     crops = [frames[:, top : top + size, left : left + size] for top, left in corners]
     return max(crops, key=lambda crop: float(np.abs(crop[0, ::8, ::8] - crop[-1, ::8, ::8]).mean()))

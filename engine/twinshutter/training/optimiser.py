@@ -1,4 +1,4 @@
-"""Momentum that is orthogonalised for weights (as in Muon), and normalised for biases and the last layer (as in Adam)."""
+"""Momentum, orthogonalised for weights (as in Muon), and normalised for biases and the last layer (as in Adam)."""
 
 import torch
 from torch import Tensor, nn
@@ -42,4 +42,4 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
     for _ in range(5):
         gram = wide @ wide.T
         wide = torch.addmm(wide, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), wide, beta=3.4445)
-    return (wide.T if tall else wide).contiguous() * 0.2 * float(max(matrix.shape) ** 0.5)
+    return torch.mul(wide.T if tall else wide, 0.2 * max(matrix.shape) ** 0.5).contiguous()

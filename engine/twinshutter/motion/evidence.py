@@ -1,0 +1,46 @@
+"""What is known about the curve of a path, besides its two ends."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from twinshutter.arrays import Flow, Plane
+from twinshutter.motion.blocks import BLOCK, packed, pool, shrink, warp
+from twinshutter.motion.blur import motion_from_blur
+from twinshutter.motion.flow import Match
+from twinshutter.motion.proxy import Proxy
+from twinshutter.sensor.model import Sensor
+
+_BLUR_WEIGHT = 20_000.0
+_NEIGHBOUR_WEIGHT = 5.0  # far lower, since much can happen in a whole frame that no smooth curve follows
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """How far each block is from its straight path at some time, and how far to believe it."""
+
+    share: float  # of the way from the block's own frame (0) to the interval's other frame (1)
+    deviation: Flow  # half-size pixels
+    confidence: Plane  # inverse variance, relative to that of a path's bow; 0 where clipped or occluded
+
+
+def blur_evidence(proxy: Proxy, sensor: Sensor, match: Match, direction: int) -> Evidence:
+    """At the middle of the frame's long exposure. `direction` is 1 if `match` leads to the next frame, else -1."""
+    deviation, confidence = motion_from_blur(proxy, sensor, match.flow * np.float32(direction))
+    middle = sensor.long.middle
+    return Evidence(middle * direction, deviation * np.float32(middle), confidence * np.float32(_BLUR_WEIGHT))
+
+
+def neighbour_evidence(match: Match, beyond: Match) -> Evidence:
+    """At the frame on the other side, where `beyond` leads: the third of the second paper's triplet."""
+    weight = match.visible * beyond.visible
+    sums = shrink(np.concatenate([(match.flow + beyond.flow) * weight, weight[None]]))
+    sums = pool(packed(sums), shrink(match.flow), (1, 2)).transpose(2, 0, 1)
+    return Evidence(-1, sums[:2] / (sums[2] + 1e-6), _NEIGHBOUR_WEIGHT * sums[2])
+
+
+def carried_back(evidence: list[Evidence], match: Match) -> list[Evidence]:
+    """Evidence from the frame that `match` leads to, for the blocks of the one that it starts in."""
+    motion, seen = shrink(match.flow) / np.float32(BLOCK), shrink(match.visible[None])[0]
+    warped = (warp(np.stack([*item.deviation, item.confidence]), motion) for item in evidence)
+    return [Evidence(1 - item.share, there[:2], there[2] * seen) for item, there in zip(evidence, warped, strict=True)]

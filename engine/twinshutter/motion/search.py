@@ -1,0 +1,60 @@
+"""Finds small, fast things, which a coarse-to-fine flow loses: what is unexplained in one frame, in the other."""
+
+import itertools
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from twinshutter.arrays import Flow, Pixels, Plane
+from twinshutter.backends import compute
+from twinshutter.motion.polish import Pair
+
+_REACH = 32  # pixels of the pair's grid, which are 4 of the plate's
+_LOST = 0.02  # the difference in tone, above twice the median, at which a pixel is unexplained
+_WORST_COST = 0.1
+_MOST_SEEDS = 0.01  # of the pixels
+_RADIUS = 2  # around a find, in which it is offered
+
+
+def with_lost_things(pair: Pair, forward: Flow, backward: Flow) -> tuple[Flow, Flow]:
+    """Both flows with the finds painted over them generously. A polish then keeps what fits."""
+    of_start, of_end = _unexplained(pair, forward), _unexplained(pair.reversed, backward)
+    limit = _LOST + 2 * float(np.median(of_start[::4, ::4]))
+    seeds = _points((of_start > limit) & (of_start >= cv2.dilate(of_start, np.ones((2, 2)))))
+    errors = of_start[seeds[:, 1].astype(int), seeds[:, 0].astype(int)]
+    worst = np.argsort(-errors, kind="stable")[: int(of_start.size * _MOST_SEEDS)]
+    seeds, errors = seeds[worst], errors[worst]
+
+    found = _best_matches(pair, seeds, _points(of_end > limit / 2))
+    cost, of_surroundings = found[:, 2], found[:, 3]
+    distinct = (cost < np.minimum(0.6 * errors, 0.99 * _WORST_COST)) & (cost < 0.8 * of_surroundings)
+    seeds, moves = seeds[distinct], found[distinct, :2]
+    returns = _best_matches(pair.reversed, seeds + moves, _points(of_start > limit / 2))[:, :2]
+    mutual = np.abs(moves + returns).sum(axis=1) <= 1
+    seeds, moves = seeds[mutual], moves[mutual]
+    return _painted(forward, seeds, moves), _painted(backward, seeds + moves, -moves)
+
+
+def _unexplained(pair: Pair, flow: Flow) -> Plane:
+    warped = compute("warp_tones", (4, *flow.shape[1:]), pair.end, flow)
+    return np.asarray(cv2.blur(np.abs(warped[:3] - pair.start).sum(axis=0) * warped[3], (3, 3)), np.float32)
+
+
+def _points(mask: NDArray[np.bool_]) -> Pixels:
+    """(x, y), sorted by y."""
+    return np.ascontiguousarray(np.argwhere(mask)[:, ::-1], np.float32)
+
+
+def _best_matches(pair: Pair, seeds: Pixels, targets: Pixels) -> Pixels:
+    if not len(seeds) or not len(targets):
+        return np.full((len(seeds), 4), _WORST_COST, np.float32)
+    arguments = seeds[:, None], targets[None], *pair.padded, _REACH, _WORST_COST
+    return compute("search_matches", (len(seeds), 1, 4), *arguments)[:, 0]
+
+
+def _painted(flow: Flow, places: Pixels, moves: Pixels) -> Flow:
+    result, (x, y) = flow.copy(), places.T.astype(int)
+    for dy, dx in itertools.product(range(-_RADIUS, _RADIUS + 1), repeat=2):
+        result[:, (y + dy).clip(0, flow.shape[1] - 1), (x + dx).clip(0, flow.shape[2] - 1)] = moves.T
+    return result
