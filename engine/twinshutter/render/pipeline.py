@@ -1,6 +1,7 @@
 """The stages of a retime, and what is cached between them."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import floor
 
@@ -20,6 +21,12 @@ from twinshutter.synthesis.blend import blend
 from twinshutter.synthesis.reversal import reverse
 
 
+@dataclass(frozen=True)
+class _Source:
+    frame: Merged  # without the long exposure, of which motion needs only the proxy
+    proxy: Proxy
+
+
 class Pipeline:
     """A take at any source time. Safe to call from several threads; a result never depends on what is cached."""
 
@@ -32,19 +39,18 @@ class Pipeline:
         # Interval n lies between frames n and n + 1. The sizes let a look-ahead thread run two intervals ahead.
         self._plates = Cache(read, 3)
         self._sound_plates = Cache(lambda number: repaired(self._plates[number], sensor), 3)
-        self._merged = Cache(self._merge, 6)
-        self._proxies: Cache[Proxy] = Cache(lambda number: make_proxy(self._merged[number]), 5)
+        self._sources = Cache(self._merge, 6)
         self._matches = Cache(self._match, 4)
-        self._intervals = Cache(self._fit, 4)
+        self._intervals = Cache(self._fit, 3)
 
     def pixels_at(self, time: Fraction) -> Pixels:
         """The scene at a source time, which may lie between frames. The result may be shared: do not write to it."""
         number = floor(time)
         if time == number:
             untouched = not self._sensor.layout.dual and not self._sensor.cfa
-            return self._plates[number].pixels if untouched else self._merged[number].sharp
+            return self._plates[number].pixels if untouched else self._sources[number].frame.sharp
         sampling = reverse(*self._intervals[number], float(time - number))
-        return blend(self._merged[number], self._merged[number + 1], sampling)
+        return blend(self._sources[number].frame, self._sources[number + 1].frame, sampling)
 
     def prepare(self, time: Fraction) -> None:
         """Does the part of `pixels_at` that is cached."""
@@ -67,13 +73,14 @@ class Pipeline:
             return None
         return next((n for n in (number - 1, number + 1) if n in self._frames), None)
 
-    def _merge(self, number: int) -> Merged:
+    def _merge(self, number: int) -> _Source:
         other = self._merge_neighbour(number)
         neighbour = None if other is None else self._sound_plates[other]
-        return merge(self._sound_plates[number], self._sensor, neighbour, self._networks)
+        frame = merge(self._sound_plates[number], self._sensor, neighbour, self._networks)
+        return _Source(replace(frame, long=None), make_proxy(frame))
 
     def _match(self, interval: int) -> tuple[Match, Match]:
-        return match_frames(*tone_pair(self._proxies[interval], self._proxies[interval + 1]), dis_flow)
+        return match_frames(*tone_pair(self._sources[interval].proxy, self._sources[interval + 1].proxy), dis_flow)
 
     def _fit(self, interval: int) -> tuple[Paths, Paths]:
         before = self._matches[interval - 1][1] if interval - 1 in self._frames else None
@@ -89,5 +96,5 @@ class Pipeline:
     def _evidence(self, number: int, direction: int, match: Match, beyond: Match | None) -> list[Evidence]:
         evidence = [] if beyond is None else [neighbour_evidence(match, beyond)]
         if self._sensor.records_motion:
-            evidence.append(blur_evidence(self._proxies[number], self._sensor, match, direction))
+            evidence.append(blur_evidence(self._sources[number].proxy, self._sensor, match, direction))
         return evidence
