@@ -2,6 +2,9 @@
 #pragma once
 
 #include "kernels/arrays.h"
+#include "kernels/features.h"
+
+#include "kernels/adjust.h"
 #include "kernels/blend.h"
 #include "kernels/blocks.h"
 #include "kernels/blur.h"
@@ -10,6 +13,7 @@
 #include "kernels/make_hdr.h"
 #include "kernels/proxy.h"
 #include "kernels/reversal.h"
+#include "kernels/refiner.h"
 #include "kernels/search.h"
 #include "kernels/variational.h"
 
@@ -34,6 +38,9 @@
     KERNEL(Gather, warp_tones)            \
     KERNEL(Stencil, linearise_flow)       \
     KERNEL(Stencil, relax_flow)           \
+    KERNEL(Gather, reverse_splats)        \
+    KERNEL(Gather, describe_candidates)   \
+    KERNEL(Gather, choose_candidates)     \
     KERNEL(Gather, reblur_blocks)         \
     KERNEL(Gather, weigh_terms)           \
     KERNEL(Gather, solve_deviation)       \
@@ -42,4 +49,6 @@
     KERNEL(Gather, follow_paths)          \
     KERNEL(Scatter, splat)                \
     KERNEL(Gather, resolve_splats)        \
+    KERNEL(Gather, describe_sampling)     \
+    KERNEL(Gather, adjust_sampling)       \
     KERNEL(Runs, blend_frames)

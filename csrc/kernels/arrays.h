@@ -61,6 +61,14 @@ FUNCTION float sum4(float4 v) { return (LANE(v, 0) + LANE(v, 2)) + (LANE(v, 1) +
 FUNCTION float sum8(float8 v) { return sum4(low(v) + high(v)); }
 FUNCTION float square(float value) { return value * value; }
 
+// Close to exp(-x) for x >= 0, and unlike that the same on every device.
+FUNCTION float4 decay(float4 x) {
+    float4 power = fmax(1.0f - x * (1.0f / 64), all4(0.5f));
+    UNROLL
+    for (int step = 0; step < 6; ++step) power *= power;
+    return power;
+}
+
 // The pixels beside a site, which repeat at the grid's border.
 typedef struct {
     int left, right, up, down;

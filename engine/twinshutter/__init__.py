@@ -7,6 +7,7 @@ from twinshutter.errors import CancelledError, InputError, OutputError, Twinshut
 
 if TYPE_CHECKING:
     from twinshutter.frame import Channel, Frame, Header, Window
+    from twinshutter.motion.torch_flow import TorchFlow
     from twinshutter.render.job import Job, Progress
     from twinshutter.render.retimer import Retimer
     from twinshutter.render.settings import Settings
@@ -22,6 +23,7 @@ __all__ = [
     "Progress",
     "Retimer",
     "Settings",
+    "TorchFlow",
     "TwinshutterError",
     "UsageError",
     "Window",
@@ -33,6 +35,7 @@ _HOMES = {
     **dict.fromkeys(("Job", "Progress"), "render.job"),
     "Retimer": "render.retimer",
     "Settings": "render.settings",
+    "TorchFlow": "motion.torch_flow",
 }
 
 if not TYPE_CHECKING:  # a type checker would otherwise accept any name

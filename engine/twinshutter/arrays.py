@@ -1,6 +1,6 @@
 """The array types that stages pass to each other. All are C-contiguous, with the top row first."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,8 @@ Pixels: TypeAlias = NDArray[np.float32]  # (height, width, channels)
 Plane: TypeAlias = NDArray[np.float32]  # (height, width)
 Planes: TypeAlias = NDArray[np.float32]  # (count, height, width)
 Flow: TypeAlias = NDArray[np.float32]  # (2, height, width): x right, y down, in pixels of its own grid
+Sums: TypeAlias = NDArray[np.int64]  # (height, width, 4), as `splat` in csrc/kernels/reversal.h adds them up
+Numbers: TypeAlias = Any  # arrays in a render and tensors in training, for arithmetic that both share
 
 
 def half_size(shape: tuple[int, ...]) -> tuple[int, int]:

@@ -101,3 +101,14 @@ def test_every_clip_is_checked_before_any_work(tmp_path):
 def test_clips_of_one_name_stay_apart(tmp_path):
     evaluate([grey_clip([0.1] * 16)] * 2, folder=tmp_path)
     assert names_in(tmp_path / "errors") == ["1-the-arrays.png", "2-the-arrays.png"]
+
+
+def test_the_ablations_lose_what_they_leave_out(pan, tmp_path, capsys):
+    clip = write_plates(tmp_path, pan(8 * np.sin(np.arange(40) / 7)))
+    flags = ["--plates", "4", "--layout", "separate", "--noise", "0", "--quality", "draft", "--ablations", "--json"]
+    assert run(["evaluate", clip, *flags]) == 0
+    psnr = {name: scores["psnr"] for name, scores in json.loads(capsys.readouterr().out)["overall"]["scores"].items()}
+    assert psnr["NoBlur2Flow"] == pytest.approx(psnr["straight line"], abs=0.01)
+    for name in ("FitQuad", "TwoFlows", "CubicModel", "SharpStart", "TemporalFlows", "ThreeFrames"):
+        assert psnr[name] > psnr["NoBlur2Flow"] + 1, name
+    assert psnr["Twinshutter"] > psnr["FitQuad"] > psnr["NoSharp"]

@@ -62,14 +62,14 @@ def test_the_blur_gives_the_velocity_that_made_it(deviation):
     image, straight = 0.9 * texture(3, 160, 192), np.float32([8, 3])
     sharp, long = (exposed(image, straight + deviation, exposure) for exposure in (SENSOR.short, SENSOR.long))
     velocity = np.broadcast_to(straight[:, None, None] / 2, (2, 80, 96)).copy()
-    found, confidence = motion_from_blur(make_proxy(Merged(sharp, 3, long)), SENSOR, velocity)
-    assert np.abs(2 * found[:, 4:-4, 4:-4].T - deviation).max() < 0.35
-    assert confidence[4:-4, 4:-4].min() > 0.9
+    reading = motion_from_blur(make_proxy(Merged(sharp, 3, long)), SENSOR, velocity)
+    assert np.abs(2 * reading.deviation[:, 4:-4, 4:-4].T - deviation).max() < 0.35
+    assert reading.confidence[4:-4, 4:-4].min() > 0.9
 
 
 def test_a_clipped_long_exposure_says_nothing():
     sharp = 2 + texture(3, 64, 64)
     proxy = make_proxy(Merged(sharp, 3, np.ones_like(sharp)))
-    found, confidence = motion_from_blur(proxy, SENSOR, np.ones((2, 32, 32), np.float32))
-    assert not found.any()
-    assert not confidence.any()
+    reading = motion_from_blur(proxy, SENSOR, np.ones((2, 32, 32), np.float32))
+    assert not reading.deviation.any()
+    assert not reading.confidence.any()

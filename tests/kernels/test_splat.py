@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from twinshutter import backends
+from twinshutter.motion.splat import splat
 from twinshutter.motion.trajectory import Paths
-from twinshutter.synthesis.reversal import reverse, splat
+from twinshutter.synthesis.reversal import reverse
 
 
 def splatted(moved, priority):
@@ -39,7 +40,7 @@ def test_a_bar_covers_the_ground_and_each_side_comes_from_the_frame_that_sees_it
         flow[0, :, left : left + 24], priority[:, left : left + 24] = travel, 50
         return Paths(flow, np.zeros((6, 8, 80), np.float32), priority)
 
-    sampling = reverse(paths(10, 24), paths(34, -24), 0.5)
+    sampling = reverse(paths(10, 24), paths(34, -24), 0.5).sampling
     np.testing.assert_allclose(sampling.offsets[4, 22:46], np.tile([-12, 0, 12, 0], (24, 1)), atol=0.3)
     behind, ahead = sampling.mix[0, 4, [16, 52]]
     assert behind > 0.95

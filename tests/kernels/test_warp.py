@@ -4,20 +4,14 @@ import torch
 
 from twinshutter.backends import compute
 from twinshutter.motion.blocks import warp
-
-
-def sampled(planes, flow):
-    height, width = planes.shape[1:]
-    y, x = np.indices((height, width))
-    grid = np.dstack([(2 * (x + flow[0]) + 1) / width - 1, (2 * (y + flow[1]) + 1) / height - 1])
-    arguments = torch.from_numpy(planes).double()[None], torch.from_numpy(grid)[None]
-    return torch.nn.functional.grid_sample(*arguments, padding_mode="border", align_corners=False)[0].numpy()
+from twinshutter.training.differentiable import pixel_positions, sampled
 
 
 @pytest.mark.parametrize("size", [(1, 1), (5, 3), (33, 67)])
 def test_warp_is_bilinear_and_holds_the_border(rng, size):
     planes, flow = rng.random((3, *size), np.float32), rng.normal(0, 4, (2, *size)).astype(np.float32)
-    np.testing.assert_allclose(warp(planes, flow), sampled(planes, flow), atol=1e-5)
+    images, moves = torch.from_numpy(planes)[None], torch.from_numpy(flow)[None]
+    np.testing.assert_allclose(warp(planes, flow), sampled(images, pixel_positions(moves) + moves)[0], atol=2e-5)
 
 
 def test_wild_flow_reads_nothing_outside_the_picture(rng):

@@ -11,7 +11,7 @@ from twinshutter.backends import _kernels
 
 Argument: TypeAlias = NDArray[Any] | float
 
-BASELINE_ONLY = os.environ.get("TWINSHUTTER_BASELINE") == "1"  # ignore AVX2; the results are the same
+BASELINE_ONLY = os.environ.get("TWINSHUTTER_BASELINE") == "1"  # ignore AVX2, and bfloat16 in the networks
 
 
 def launch(kernel: str, output: NDArray[Any], *arguments: Argument) -> None:

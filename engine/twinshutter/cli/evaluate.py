@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", metavar="FOLDER", help="a new or empty folder for JSON, a plot and error pictures")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     parser.add_argument("--all-times", action="store_true", help="also score frames within the next long exposure")
+    parser.add_argument("--ablations", action="store_true", help="also score the papers' ablations")
     add_options(parser, "protocol", _OPTIONS)
     add_simulation(parser)
     add_settings(parser, only=(ENGINE, "colorspace"))
@@ -26,10 +27,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     settings = settings_from(args)
+    from twinshutter.evaluation.ablations import ablations
+    from twinshutter.evaluation.methods import METHODS
     from twinshutter.evaluation.protocol import Protocol
     from twinshutter.evaluation.run import evaluate
 
     protocol = Protocol(simulation=simulation_from(args), all_times=args.all_times, **options_from(args, "protocol"))
+    others = ablations(protocol.simulation.sensor.records_motion, protocol.plates >= 4) if args.ablations else {}
     with showing_reports(args.progress) as show:
-        report = evaluate(args.clips, protocol, settings, folder=args.output, progress=show)
+        report = evaluate(
+            args.clips, protocol, settings, folder=args.output, methods={**METHODS, **others}, progress=show
+        )
     print(report.to_json() if args.json else report.to_table(), end="")

@@ -28,7 +28,9 @@ def run(args: argparse.Namespace) -> None:
     settings = settings_from(args)
     from twinshutter import Retimer
 
-    retimer = Retimer(args.input, replace(settings, quality="draft"))  # tracking motion needs no networks
+    retimer = Retimer(
+        args.input, replace(settings, quality="draft", weights=None, device="cpu")
+    )  # tracking motion needs no networks
     report = _report(retimer)
     if args.save_profile:
         _save_profile(retimer.take, args.save_profile)

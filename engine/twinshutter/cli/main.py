@@ -10,11 +10,18 @@ from collections.abc import Sequence
 from types import FrameType
 from typing import NoReturn
 
-from twinshutter.cli import demo, evaluate, inspect, retime, simulate
+from twinshutter.cli import demo, evaluate, inspect, retime, simulate, train
 from twinshutter.errors import CancelledError, OutputError, TwinshutterError, UsageError
 
 # Each has add_arguments(parser) and run(args), and imports nothing heavy until it runs.
-COMMANDS = {"retime": retime, "inspect": inspect, "simulate": simulate, "evaluate": evaluate, "demo": demo}
+COMMANDS = {
+    "retime": retime,
+    "inspect": inspect,
+    "simulate": simulate,
+    "evaluate": evaluate,
+    "train": train,
+    "demo": demo,
+}
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 

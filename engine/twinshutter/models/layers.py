@@ -76,3 +76,67 @@ class UNet(Architecture):
             features = torch.relu_(self.fuses[level](joined)) + joined
         outputs: Tensor = self.tail(features)
         return outputs
+
+
+class Selector(Architecture):
+    """Gives a logit for each of its first `count` inputs, as an offset plus a gain on that input: both from a U-Net.
+
+    So the fine differences between those inputs need not pass through the U-Net's few channels. Its other outputs
+    follow the logits.
+    """
+
+    def __init__(self, context: UNet, count: int) -> None:
+        super().__init__()
+        self.context, self.count = context, count
+        self.inputs, self.multiple, self.reach = context.inputs, context.multiple, context.reach
+
+    def forward(self, features: Tensor) -> Tensor:
+        raw: Tensor = self.context(features)
+        outputs = raw[:, self.count :] * 4
+        outputs[:, : self.count].addcmul_(raw[:, : self.count], features[:, : self.count], value=4)
+        return outputs
+
+
+class Gated(Architecture):
+    """A U-Net whose outputs are scaled by the first input, so that they are exactly 0 where that is."""
+
+    def __init__(self, body: UNet) -> None:
+        super().__init__()
+        self.body = body
+        self.inputs, self.multiple, self.reach = body.inputs, body.multiple, body.reach
+
+    def forward(self, features: Tensor) -> Tensor:
+        outputs: Tensor = self.body(features)
+        return outputs.mul_(features[:, :1])
+
+
+class TwoPyramids(Architecture):
+    """Encodes the first `split` inputs and the others in a pyramid each, and decodes both from coarse to fine."""
+
+    def __init__(self, inputs: int, split: int, outputs: int, widths: Sequence[int]) -> None:
+        super().__init__()
+        self.split = split
+        self.first = _pyramid(split, [width // 2 for width in widths])
+        self.second = _pyramid(inputs - split, widths)
+        self.joins = nn.ModuleList(Convolution(width + width // 2, width, 1) for width in widths)
+        self.levels = nn.ModuleList(Convolution(width, width, gain=1.4) for width in widths)
+        self.ups = nn.ModuleList(nn.ConvTranspose2d(coarse, fine, 2, 2) for fine, coarse in pairwise(widths))
+        self.tail = Convolution(widths[0], outputs, 1, gain=0)
+        self.inputs, self.multiple = inputs, 2 ** (len(widths) - 1)
+        self.reach = 3 * self.multiple
+
+    def forward(self, features: Tensor) -> Tensor:
+        first, second, joined = features[:, : self.split], features[:, self.split :], []
+        for encode_first, encode_second, join in zip(self.first, self.second, self.joins, strict=True):
+            first, second = encode_first(first).relu_(), encode_second(second).relu_()
+            joined.append(join(torch.cat([first, second], 1)))
+        for level in reversed(range(len(joined))):
+            features = joined[level] + self.ups[level](features) if level < len(self.ups) else joined[level]
+            features = torch.relu_(self.levels[level](features)) + features
+        outputs: Tensor = self.tail(features)
+        return outputs
+
+
+def _pyramid(inputs: int, widths: Sequence[int]) -> nn.ModuleList:
+    downs = (Convolution(fine, coarse, 2, 2, 1.4) for fine, coarse in pairwise(widths))
+    return nn.ModuleList([Convolution(inputs, widths[0], 1, gain=1.4), *downs])

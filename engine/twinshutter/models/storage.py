@@ -19,6 +19,10 @@ def weights_path(folder: Path, name: str) -> Path:
     return folder / f"{name}.safetensors"
 
 
+def has_weights(folder: Path) -> bool:
+    return any(weights_path(folder, name).exists() for name in ARCHITECTURES)
+
+
 def serialised(tensors: dict[str, Tensor], metadata: dict[str, str]) -> bytes:
     packed = {key: tensor.detach().cpu().contiguous() for key, tensor in tensors.items()}
     return safetensors.torch.save(packed, {"twinshutter_format": FORMAT, **metadata})

@@ -13,10 +13,14 @@ ALIKE = 2.0  # pixels a frame; motion that differs by more counts as another obj
 _LANES = 8
 
 
+def block_grid(planes: Planes, factor: int = BLOCK) -> tuple[int, int]:
+    return -(-planes.shape[1] // factor), -(-planes.shape[2] // factor)
+
+
 def shrink(planes: Planes, factor: int = BLOCK) -> Planes:
     """Means over blocks; the last row and column are repeated to fill theirs."""
     height, width = planes.shape[1:]
-    result = np.empty((len(planes), -(-height // factor), -(-width // factor)), np.float32)
+    result = np.empty((len(planes), *block_grid(planes, factor)), np.float32)
     for plane, small in zip(planes, result, strict=True):
         if height % factor or width % factor:
             plane = cv2.copyMakeBorder(plane, 0, -height % factor, 0, -width % factor, cv2.BORDER_REPLICATE)

@@ -31,6 +31,18 @@ _WINDOWS = (
 )
 
 
+@dataclass(frozen=True)
+class BlurReading:
+    """What the blur says of each block, and the working that led there."""
+
+    deviation: Flow  # of the velocity in the long exposure from `motion`, in half-size pixels a frame
+    confidence: Plane  # from 0 to 1
+    motion: Flow
+    coarse: Flow  # the deviation that the smaller sizes gave
+    terms: Pixels
+    sums: list[Pixels]  # of the weighed terms, over ever wider windows
+
+
 def reblur_terms(proxy: Proxy, level: int, sensor: Sensor, velocity: Flow, deviation: Flow) -> Pixels:
     """For each block, how the sharp frame, blurred along `velocity + deviation`, misses the long exposure."""
     exposure = sensor.long.middle, sensor.long.duration, max(sensor.long.duration / sensor.short.duration, 1.5)
@@ -38,25 +50,24 @@ def reblur_terms(proxy: Proxy, level: int, sensor: Sensor, velocity: Flow, devia
     return compute("reblur_blocks", (*deviation.shape[1:], 8), *images, velocity, deviation, *exposure, level == 0)
 
 
-def motion_from_blur(proxy: Proxy, sensor: Sensor, velocity: Flow) -> tuple[Flow, Plane]:
-    """For each block: how its velocity in the long exposure differs from `velocity`, and a confidence from 0 to 1."""
+def motion_from_blur(proxy: Proxy, sensor: Sensor, velocity: Flow) -> BlurReading:
     velocities = [velocity]
     while len(velocities) < len(proxy.sharp):
         velocities.append(shrink(velocities[-1], 2) / np.float32(2))
     deviation = None
     for level in reversed(range(len(velocities))):
         motion = shrink(velocities[level]) * np.float32(2**level)
-        deviation = np.zeros_like(motion) if deviation is None else enlarge(deviation, motion.shape[1:])
+        coarse = deviation = np.zeros_like(motion) if deviation is None else enlarge(deviation, motion.shape[1:])
         for _ in range(_STEPS[level]):
             terms = reblur_terms(proxy, level, sensor, velocities[level], deviation)
-            deviation, widest = _solved(terms, deviation, motion, level)
+            deviation, sums = _solved(terms, deviation, motion, level)
     assert deviation is not None
-    curvature = np.nan_to_num(widest[..., 0] + widest[..., 2])
-    return deviation, curvature / (curvature + np.float32(_HALF_SURE))
+    curvature = np.nan_to_num(sums[-1][..., 0] + sums[-1][..., 2])
+    return BlurReading(deviation, curvature / (curvature + np.float32(_HALF_SURE)), motion, coarse, terms, sums)
 
 
-def _solved(terms: Pixels, deviation: Flow, motion: Flow, level: int) -> tuple[Flow, Pixels]:
-    """A better deviation, and the terms summed over the widest window."""
+def _solved(terms: Pixels, deviation: Flow, motion: Flow, level: int) -> tuple[Flow, list[Pixels]]:
+    """A better deviation, and the terms summed over each window."""
     sums = [compute("weigh_terms", terms.shape, terms, pool(terms, motion, (1,)), deviation)]
     for window in _WINDOWS:
         sums.append(pool(sums[-1], motion, window.steps, window.alike))
@@ -64,4 +75,4 @@ def _solved(terms: Pixels, deviation: Flow, motion: Flow, level: int) -> tuple[F
     for window, summed in reversed(list(zip(_WINDOWS, sums[1:], strict=True))):
         stiffness = window.stiffness * 4**level
         deviation = compute("solve_deviation", deviation.shape, deviation, summed, stiffness, window.significant)
-    return deviation, sums[-1]
+    return deviation, sums[1:]

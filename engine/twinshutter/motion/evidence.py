@@ -1,12 +1,15 @@
 """What is known about the curve of a path, besides its two ends."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from twinshutter.arrays import Flow, Plane
+from twinshutter.models.network import Network
 from twinshutter.motion.blocks import BLOCK, packed, pool, shrink, warp
 from twinshutter.motion.blur import motion_from_blur
+from twinshutter.motion.blur2flow import corrected
 from twinshutter.motion.flow import Match
 from twinshutter.motion.proxy import Proxy
 from twinshutter.sensor.model import Sensor
@@ -24,11 +27,22 @@ class Evidence:
     confidence: Plane  # inverse variance, relative to that of a path's bow; 0 where clipped or occluded
 
 
-def blur_evidence(proxy: Proxy, sensor: Sensor, match: Match, direction: int) -> Evidence:
+class Testimony(NamedTuple):
+    """All that one frame gives."""
+
+    neighbour: Evidence | None  # none at the ends of a take
+    blur: Evidence | None  # none without a long exposure
+
+
+def blur_evidence(
+    proxy: Proxy, sensor: Sensor, match: Match, direction: int, network: Network | None = None
+) -> Evidence:
     """At the middle of the frame's long exposure. `direction` is 1 if `match` leads to the next frame, else -1."""
-    deviation, confidence = motion_from_blur(proxy, sensor, match.flow * np.float32(direction))
+    reading = motion_from_blur(proxy, sensor, match.flow * np.float32(direction))
+    if network:
+        reading = corrected(reading, proxy, sensor, network)
     middle = sensor.long.middle
-    return Evidence(middle * direction, deviation * np.float32(middle), confidence * np.float32(_BLUR_WEIGHT))
+    return Evidence(middle * direction, reading.deviation * np.float32(middle), reading.confidence * _BLUR_WEIGHT)
 
 
 def neighbour_evidence(match: Match, beyond: Match) -> Evidence:
@@ -39,8 +53,12 @@ def neighbour_evidence(match: Match, beyond: Match) -> Evidence:
     return Evidence(-1, sums[:2] / (sums[2] + 1e-6), _NEIGHBOUR_WEIGHT * sums[2])
 
 
-def carried_back(evidence: list[Evidence], match: Match) -> list[Evidence]:
-    """Evidence from the frame that `match` leads to, for the blocks of the one that it starts in."""
+def carried_back(testimony: Testimony, match: Match) -> Testimony:
+    """That of the frame which `match` leads to, for the blocks of the one that it starts in."""
     motion, seen = shrink(match.flow) / np.float32(BLOCK), shrink(match.visible[None])[0]
-    warped = (warp(np.stack([*item.deviation, item.confidence]), motion) for item in evidence)
-    return [Evidence(1 - item.share, there[:2], there[2] * seen) for item, there in zip(evidence, warped, strict=True)]
+
+    def carried(item: Evidence) -> Evidence:
+        there = warp(np.stack([*item.deviation, item.confidence]), motion)
+        return Evidence(1 - item.share, there[:2], there[2] * seen)
+
+    return Testimony(*(item and carried(item) for item in testimony))

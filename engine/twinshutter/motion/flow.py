@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import cv2
+import numpy as np
 
 from twinshutter.arrays import Flow, Plane, Planes
 from twinshutter.backends import compute
+from twinshutter.errors import UsageError
 
 _UNLIKE = 0.04  # the difference in tone at which a match is half believed
 _MOST_PRIORITY = 50
@@ -23,11 +25,20 @@ class Match:
 
     flow: Flow
     visible: Plane  # from 0 where a pixel is occluded there or was not found, to 1
-    priority: Plane  # at least 1; the higher covers the lower where pixels meet
+    priority: Plane  # above 0; the higher covers the lower where pixels meet
 
 
 def match_frames(start: Planes, end: Planes, estimate: FlowEstimator) -> tuple[Match, Match]:
-    forward, backward = estimate(start, end)
+    forward, backward = (np.ascontiguousarray(flow, np.float32) for flow in estimate(start, end))
+    for flow in forward, backward:
+        if flow.shape != (2, *start.shape[1:]) or not np.isfinite(flow.sum()):
+            raise UsageError(
+                f"The flow model must give finite flows of shape {(2, *start.shape[1:])}, and gave {flow.shape}."
+            )
+    return matches_of(start, end, forward, backward)
+
+
+def matches_of(start: Planes, end: Planes, forward: Flow, backward: Flow) -> tuple[Match, Match]:
     return _checked(start, end, forward, backward), _checked(end, start, backward, forward)
 
 

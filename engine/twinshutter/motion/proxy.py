@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from twinshutter.arrays import Pixels, Planes, half_size
@@ -38,6 +39,12 @@ def tone_pair(start: Proxy, end: Proxy) -> tuple[Planes, Planes]:
     scale = 1 / ((max(top, 4 * typical) * 1.5 / knee + 1) ** 0.25 - 1)
     first, second = (compute("tone_map", (3, *image.shape[:2]), image, knee, scale) for image in images)
     return first, second
+
+
+def tones_as_pixels(tones: Planes) -> Pixels:
+    """Four channels, with a spare row and column beyond them, as the networks' kernels read tones."""
+    padded = cv2.copyMakeBorder(cv2.merge([*tones, np.zeros_like(tones[0])]), 0, 1, 0, 1, cv2.BORDER_REPLICATE)
+    return np.asarray(padded, np.float32)[:-1, :-1]
 
 
 def _halved(image: Pixels, channels: int, clip: float) -> Pixels:

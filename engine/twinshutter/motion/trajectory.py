@@ -1,10 +1,12 @@
 """One curved path per pixel, fitted to all the evidence."""
 
+import itertools
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from twinshutter.arrays import Flow, Plane, Planes
+from twinshutter.arrays import Flow, Numbers, Plane, Planes
 from twinshutter.backends import compute
 from twinshutter.motion.blocks import shrink, spread
 from twinshutter.motion.evidence import Evidence
@@ -14,7 +16,7 @@ from twinshutter.motion.flow import Match
 STIFFNESS = 1.0, 3.0, 100.0
 
 
-def bend_shapes(share: float) -> tuple[float, float, float]:
+def bend_shapes(share: Numbers) -> tuple[Numbers, Numbers, Numbers]:
     """Three polynomials that are 0 at both frames. The first alone gives the dual-exposure paper's quadratic."""
     bow = share * (share - 1)
     return bow, bow * (share - 0.5), bow * bow
@@ -38,19 +40,32 @@ class Paths:
         return compute("follow_paths", self.flow.shape, self.flow, self.bend, share, *bend_shapes(share))
 
 
-def fit_bend(evidence: list[Evidence], blocks: tuple[int, ...], stiffness: tuple[float, ...] | None = None) -> Planes:
-    """The weighted form of the paper's least squares (equations 2 to 5). Without evidence, a path stays straight."""
-    stiffness = stiffness or STIFFNESS
-    # Each row holds three coefficients, then the right-hand sides of x and y.
-    system = np.zeros((3, 5, *blocks))
-    system[:, :3] = np.diag(stiffness)[..., None, None]
-    for item in evidence:
-        shapes = bend_shapes(item.share)
-        weighted = np.stack([*(shape * item.confidence for shape in shapes), *item.deviation * item.confidence])
-        for row, shape in zip(system, shapes, strict=True):
-            row += shape * weighted
-    for pivot in range(3):
-        system[pivot] /= system[pivot, pivot].copy()
-        for other in {0, 1, 2} - {pivot}:
-            system[other, pivot + 1 :] -= system[other, pivot] * system[pivot, pivot + 1 :]
-    return system[:, 3:].astype(np.float32).reshape(6, *blocks)
+def fit_bend(
+    evidence: Iterable[Evidence | None], blocks: tuple[int, ...], stiffness: Sequence[float] = STIFFNESS
+) -> Planes:
+    """Without evidence, a path stays straight."""
+    bend = np.zeros((3, 2, *blocks), np.float32)
+    if points := [(item.share, item.deviation, item.confidence) for item in evidence if item]:
+        bend[:] = least_squares(points, stiffness)
+    return bend.reshape(6, *blocks)
+
+
+def least_squares(points: Sequence[tuple[Numbers, Numbers, Numbers]], stiffness: Sequence[Numbers]) -> list[Numbers]:
+    """The three bends for (share, deviation, confidence): the weighted form of the paper's equations 2 to 5."""
+    # The upper triangle of the normal equations, with the right-hand side as a fourth column.
+    rows = [[stiffness[row] if row == column else 0 for column in range(4)] for row in range(3)]
+    for share, deviation, confidence in points:
+        factors = *bend_shapes(share), deviation
+        for row, column in itertools.combinations_with_replacement(range(4), 2):
+            if row < 3:
+                rows[row][column] = rows[row][column] + factors[row] * factors[column] * confidence
+    for pivot, row in itertools.combinations(range(3), 2):
+        factor = rows[pivot][row] / rows[pivot][pivot]
+        rows[row][row:] = [
+            value - factor * above for value, above in zip(rows[row][row:], rows[pivot][row:], strict=True)
+        ]
+    bends: list[Numbers] = []
+    for row in (2, 1, 0):
+        known = sum(value * bend for value, bend in zip(rows[row][row + 1 : 3], bends, strict=True))
+        bends.insert(0, (rows[row][3] - known) / rows[row][row])
+    return bends

@@ -15,6 +15,9 @@ from twinshutter.errors import InputError, UsageError
 from twinshutter.frame import Frame
 from twinshutter.io import image
 from twinshutter.io.opening import Footage
+from twinshutter.models.network import NO_NETWORKS, Networks
+from twinshutter.models.presets import PRESETS
+from twinshutter.motion.flow import FlowEstimator
 from twinshutter.render.header import output_header
 from twinshutter.render.pipeline import Pipeline
 from twinshutter.render.settings import Settings
@@ -27,11 +30,21 @@ class Retimer:
     """Retimes a pattern, a folder, a movie or a list of arrays. Threads may share one."""
 
     def __init__(
-        self, source: Footage, settings: Settings | None = None, *, long: Footage | None = None, first_frame: int = 1
+        self,
+        source: Footage,
+        settings: Settings | None = None,
+        *,
+        long: Footage | None = None,
+        first_frame: int = 1,
+        flow: FlowEstimator | None = None,
     ) -> None:
-        """`long` is the long exposure, where it is footage of its own. Arrays are numbered from `first_frame`."""
+        """`long` is the long exposure, where it is footage of its own. Arrays are numbered from `first_frame`.
+
+        `flow` replaces our own optical flow and its refiner.
+        """
+        self._flow = flow
         self.settings = settings or Settings()
-        self.threads = self.settings.threads or _usable_cores()
+        self.threads = self.settings.threads or usable_cores()
         backends.set_threads(self.threads)
         image.set_threads(self.threads)
         self.take = Take(source, self.settings, long, first_frame)
@@ -57,8 +70,17 @@ class Retimer:
         sensor = self.sensor
         with self._starting:
             if self._pipeline is None:
-                self._pipeline = Pipeline(self.take.plates.read, self.source_frames, sensor)
+                self._pipeline = Pipeline(
+                    self.take.plates.read, self.source_frames, sensor, self._networks(), self._flow
+                )
             return self._pipeline
+
+    def _networks(self) -> Networks:
+        if not (names := PRESETS[self.settings.quality]):
+            return NO_NETWORKS
+        from twinshutter.models.running import load_networks  # torch takes over a second to import
+
+        return load_networks(names, self.settings.weights, self.settings.device, self.threads)
 
     def frame(self, number: int) -> Frame:
         """An output frame, by its number."""
@@ -80,6 +102,6 @@ class Retimer:
         return Frame(header, pixels)
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     affinity = getattr(os, "sched_getaffinity", None)  # Linux only
     return len(affinity(0)) if affinity else os.cpu_count() or 1

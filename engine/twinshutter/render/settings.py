@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from twinshutter.errors import UsageError
+from twinshutter.models.presets import PRESETS
 from twinshutter.render.setting import Kind, Setting, choice, integer, number, switch
 from twinshutter.timing.frame_list import parse_frames
 from twinshutter.timing.rates import parse_rate, parse_speed
@@ -153,9 +154,18 @@ class Settings:
     )
 
     quality: Setting[str] = Setting(
-        choice("draft"), "draft", ENGINE, "Quality", "draft is the physical solution, without networks."
+        choice(*PRESETS),
+        "normal",
+        ENGINE,
+        "Quality",
+        "draft is the physical solution. normal refines each stage with a network, and best adds frame generation.",
     )
-    device: Setting[str] = Setting(choice("auto", "cpu"), "auto", ENGINE, "Device", "Where the kernels run.")
+    weights: Setting[Path | None] = Setting(
+        _PATH, None, ENGINE, "Weights", "A folder from twinshutter train, whose networks replace the shipped ones."
+    )
+    device: Setting[str] = Setting(
+        choice("auto", "cpu", "cuda", "mps"), "auto", ENGINE, "Device", "Where the networks run; auto is the CPU."
+    )
     threads: Setting[int | None] = Setting(
         integer(1, 1024), None, ENGINE, "Threads", "How many cores to use; all if not given. It never changes a pixel."
     )
@@ -163,6 +173,8 @@ class Settings:
     def __post_init__(self) -> None:
         if self.speed is not None and self.fps is not None:
             raise UsageError("--speed and --fps both set the timing. Give one of them.")
+        if self.quality == "draft" and (self.weights or self.device not in ("auto", "cpu")):
+            raise UsageError("--quality draft runs no networks, so --weights and a GPU cannot apply.")
         if self.layout == "none" and (self.ratio or self.phase or self.interleave_width or self.exposures != "auto"):
             raise UsageError("--layout none has one exposure, so --ratio, --phase and the like cannot apply.")
 

@@ -17,14 +17,14 @@ from twinshutter.scenes.scene import Scene
 _BACKDROP_MARGIN = 48  # pixels on each side, beyond which the backdrop is mirrored
 
 
-def random_scene(pictures: Pictures, rng: np.random.Generator, height: int, width: int) -> Scene:
-    """A scene that is composed around time 0, and meant for times from about -2 to 2."""
+def random_scene(pictures: Pictures, rng: np.random.Generator, height: int, width: int, clutter: float = 1) -> Scene:
+    """Composed around time 0, and meant for times from about -2 to 2. `clutter` scales how many things it has."""
     size = max(height, width)
     brightening = rng.normal(0, 0.03) if rng.random() < 0.2 else 0.0
     stage = _Stage(pictures, rng, height, width, choreography.camera_track(rng, size), brightening)
     # Each is a kind of thing and how many a scene has on average.
     cast_list = ((stage.body, 3.2), (stage.thin, 0.8), (stage.flyer, 0.8), (stage.lamp, 0.6), (stage.shadow, 0.25))
-    things = [make() for make, mean in cast_list for _ in range(rng.poisson(mean))]
+    things = [make() for make, mean in cast_list for _ in range(rng.poisson(mean * clutter))]
     layers = [layer for index in rng.permutation(len(things)) for layer in things[index]]
     return Scene((stage.backdrop(), *layers), height, width)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from twinshutter.arrays import Pixels, half_size
 from twinshutter.backends import compute, launch
-from twinshutter.models import Network
+from twinshutter.models.network import Network
 from twinshutter.sensor.fusion import TOE, Fused, encoded_clip
 from twinshutter.sensor.model import TILE, Layout, Sensor
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from twinshutter.arrays import Pixels
 from twinshutter.backends import compute, launch
-from twinshutter.models import NO_NETWORKS, Networks
+from twinshutter.models.network import NO_NETWORKS, Networks
 from twinshutter.sensor.fusion import TOE, clip_level, fuse
 from twinshutter.sensor.make_hdr import Correction, network_name
 from twinshutter.sensor.model import Plate, Sensor

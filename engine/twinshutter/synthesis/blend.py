@@ -1,4 +1,6 @@
-"""The one full-size pass of an output frame."""
+"""The full-size pass of an output frame."""
+
+from collections.abc import Sequence
 
 from twinshutter.arrays import Pixels
 from twinshutter.backends import compute
@@ -6,7 +8,13 @@ from twinshutter.sensor.merge import Merged
 from twinshutter.synthesis.reversal import Sampling
 
 
-def blend(start: Merged, end: Merged, sampling: Sampling) -> Pixels:
+def blend(start: Merged, end: Merged, samplings: Sequence[Sampling]) -> Pixels:
     """Every channel as the same weighted sum of source pixels (equations 6 and 8 of the dual-exposure paper)."""
     frames = start.sharp, end.sharp
-    return compute("blend_frames", start.sharp.shape, *frames, sampling.offsets, sampling.mix, start.beauty)
+    results = (compute("blend_frames", start.sharp.shape, *frames, s.offsets, s.mix, start.beauty) for s in samplings)
+    mean = next(results)
+    for count, result in enumerate(results, 2):
+        result -= mean
+        result /= count
+        mean += result
+    return mean

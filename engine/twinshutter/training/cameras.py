@@ -13,9 +13,12 @@ from twinshutter.sensor.interleave import exposure_colours, mosaic_under, shared
 from twinshutter.sensor.model import TILE, Exposure, Layout, Noise, Plate, Sensor, exposures_by_gain, exposures_by_time
 from twinshutter.sensor.noise import measure_noise
 from twinshutter.sensor.patches import CLIPPED, sample_patches
+from twinshutter.sensor.simulation import expose
 from twinshutter.training.material import Shot
 
 Choice = TypeVar("Choice")
+
+HEADROOM = np.float32(2)  # the light at which an ordinary sensor clips
 
 _RGB_LAYOUTS = {
     Layout("columns"): 30,
@@ -57,6 +60,18 @@ def random_sensor(rng: np.random.Generator, mosaic: bool) -> Sensor:
     short_noise = Noise(noise.shot / ratio, noise.read) if by_gain else noise
     sensor = Sensor(layout, short, long, cfa, short_noise=short_noise, long_noise=noise)
     return random_sensor(rng, mosaic) if layout.interleaved and not shared_colours(sensor).size else sensor
+
+
+def random_ordinary_sensor(rng: np.random.Generator) -> Sensor:
+    """As sharp and noisy as a merged frame, or blurred like ordinary footage."""
+    half_open = pick(rng, {0.0: 3, rng.uniform(0, 0.08): 3, rng.uniform(0.05, 0.25): 2})
+    noise = _varied(rng, sensor_noise(pick(rng, {0.0: 1, log_uniform(rng, 0.2, 3): 3})), 0.3)
+    return Sensor(short=Exposure(-half_open, half_open), short_noise=noise)
+
+
+def recorded(image: Pixels, sensor: Sensor, rng: np.random.Generator) -> Pixels:
+    """Through an ordinary sensor."""
+    return expose(image / HEADROOM, image, sensor, rng).pixels * HEADROOM
 
 
 def as_calibrated(rng: np.random.Generator, sensor: Sensor, plate: Plate) -> Sensor:

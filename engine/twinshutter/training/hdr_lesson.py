@@ -8,7 +8,7 @@ from twinshutter.sensor.fusion import encoded, encoded_clip, fuse
 from twinshutter.sensor.make_hdr import Correction
 from twinshutter.sensor.simulation import expose
 from twinshutter.training.cameras import as_calibrated, light, random_brightness, random_sensor
-from twinshutter.training.lesson import Batch, Example, Lesson, outputs_of
+from twinshutter.training.lesson import Batch, Example, Lesson, described, outputs_of
 
 _SIZE = 208
 _UNSEEN = 0.002  # an error, in encoded values, below which nothing is left to gain
@@ -32,8 +32,7 @@ class HdrLesson(Lesson):
         believed = as_calibrated(rng, sensor, plate)
         fused = fuse(plate, believed, neighbour)
         correction = Correction(fused, believed)
-        features = np.empty((*correction.grid, 32), np.float32)
-        correction.describe(features, 0, 0)
+        features = described(correction, 32)
 
         of_sharp = encoded(np.minimum(short, sensor.ratio)) - fused.sharp
         of_long = (encoded(np.minimum(long, 1)) - fused.long) * (fused.long < encoded_clip(sensor))
@@ -44,7 +43,7 @@ class HdrLesson(Lesson):
 
     def losses(self, network: Architecture, batch: Batch) -> dict[str, Tensor]:
         """Equation 9 of the dual-exposure paper, and the squared error of the sharp frame."""
-        sharp, long = (outputs_of(network, batch) * batch["unit"] - batch["wanted"]).chunk(2, 1)
+        sharp, long = (outputs_of(network, batch["features"]) * batch["unit"] - batch["wanted"]).chunk(2, 1)
         absolute = sharp.abs().mean() + _LONG_WEIGHT * long.abs().mean()
         return {"absolute": absolute, "squared": sharp.square().mean()}
 

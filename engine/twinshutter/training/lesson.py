@@ -2,26 +2,30 @@
 
 from abc import ABC, abstractmethod
 from contextlib import nullcontext
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-from twinshutter.arrays import Pixels
-from twinshutter.models import Networks
+from twinshutter.arrays import Pixels, Planes
 from twinshutter.models.layers import Architecture
+from twinshutter.models.network import Networks
+from twinshutter.models.running import has_bfloat16
 from twinshutter.training.material import Material
 
-# Arrays that cover the same area. "features" is on the network's grid; others are on it, or on whole multiples of it.
+# "features" is on the network's grid. Others cover the same area, on that grid or on a whole multiple of it.
 Example: TypeAlias = dict[str, Pixels]
-Batch: TypeAlias = dict[str, Tensor]  # the same, as (batch, channels, height, width)
+Batch: TypeAlias = dict[str, Tensor]  # crops, as (batch, channels, height, width), and the (x, y) of their "corner"
 
 
 class Lesson(ABC):
     crop: int  # sites along the side of a training crop
     batch: int
     steps_per_scene: float  # how often new examples replace the oldest; a scene costs more than a step
+    window = 400  # how many of the latest scenes are kept
+    uncropped: tuple[str, ...] = ()  # the arrays that may have any size, and reach a batch whole
 
     def __init__(self, material: Material, networks: Networks) -> None:
         """`networks` serve the stages before this one."""
@@ -36,10 +40,39 @@ class Lesson(ABC):
         """Terms to be summed, each a mean over the batch."""
 
 
-def outputs_of(network: Architecture, batch: Batch) -> Tensor:
-    """In bfloat16 where the hardware has it, which doubles the speed."""
-    device = batch["features"].device.type
-    native = torch.cpu._is_avx512_bf16_supported() if device == "cpu" else device == "cuda"
-    with torch.autocast(device, torch.bfloat16) if native else nullcontext():
-        outputs: Tensor = network(batch["features"])
+class Stage(Protocol):
+    grid: tuple[int, int]
+
+    def describe(self, features: Pixels, left: int, top: int) -> None: ...
+
+
+def described(stage: Stage, count: int) -> Pixels:
+    features = np.empty((*stage.grid, count), np.float32)
+    stage.describe(features, 0, 0)
+    return features
+
+
+def as_pixels(planes: Planes) -> Pixels:
+    return np.ascontiguousarray(planes.reshape(-1, *planes.shape[-2:]).transpose(1, 2, 0), np.float32)
+
+
+def constants(*values: float) -> Pixels:
+    return np.array([[values]], np.float32)
+
+
+def as_batch(example: Example) -> Batch:
+    """The whole of one example."""
+    arrays = {**example, "corner": constants(0, 0)}
+    return {name: torch.from_numpy(values)[None].permute(0, 3, 1, 2) for name, values in arrays.items()}
+
+
+def multiscale_error(difference: Tensor) -> Tensor:
+    """The absolute error, averaged over three sizes."""
+    return torch.stack([functional.avg_pool2d(difference, size).abs().mean() for size in (1, 2, 4)]).mean()
+
+
+def outputs_of(network: Architecture, features: Tensor) -> Tensor:
+    device = features.device.type
+    with torch.autocast(device, torch.bfloat16) if has_bfloat16(device) else nullcontext():
+        outputs: Tensor = network(features)
     return outputs.float()

@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from twinshutter.errors import UsageError
+from twinshutter.errors import InputError, UsageError
 from twinshutter.io.atomic import atomic_write
 from twinshutter.models.storage import load_network, new_network, read_tensors, restore, serialised, weights_path
 from twinshutter.training.curves import write_curves
@@ -17,6 +17,7 @@ from twinshutter.training.lesson import Batch, Lesson
 from twinshutter.training.optimiser import Optimiser
 from twinshutter.training.pool import Pool
 
+_RATE, _TUNING_RATE = 2e-3, 4e-4
 _WARM_UP = 100  # steps
 _DECAY = 0.6  # the last share of a run, over which the rate falls to 0
 _CHECKPOINT_SECONDS = 90
@@ -29,10 +30,14 @@ class Plan:
     steps: int | None = None
     minutes: float | None = None
     seed: int = 0
-    rate: float = 2e-3
+    rate: float | None = None  # at its peak; by default, to suit `from_scratch`
     from_scratch: bool = False  # otherwise from the weights in the folder, else the shipped ones
     device: str = "cpu"
     validation_scenes: int = 32
+
+    def __post_init__(self) -> None:
+        if not self.steps and not self.minutes:
+            raise UsageError("Training needs an end. Pass --steps or --minutes.")
 
 
 @dataclass
@@ -45,8 +50,6 @@ class Record:
 
 class Training:
     def __init__(self, name: str, lesson: Lesson, folder: Path, plan: Plan) -> None:
-        if plan.steps is None and plan.minutes is None:
-            raise UsageError("Training needs an end. Pass --steps or --minutes.")
         self._name, self._lesson, self._folder, self._plan = name, lesson, folder, plan
         self._checkpoint = folder / f"{name}.checkpoint"
         torch.manual_seed(plan.seed)
@@ -64,6 +67,8 @@ class Training:
 
     def run(self, report: Callable[[dict[str, float]], object] = lambda point: None) -> None:
         """Reports each point of the curve, and saves at each. An interrupted run resumes from the last."""
+        if self.progress == 1:
+            return
         validation = self._pool.validation(self._plan.validation_scenes)
         if not self.record.curve:
             report(self._validate(validation))
@@ -80,7 +85,7 @@ class Training:
         losses = self._losses(self._pool.batch(self.record.step))
         torch.autograd.backward(list(losses.values()))
         schedule = min((self.record.step + 1) / _WARM_UP, (1 - self.progress) / _DECAY, 1)
-        self._optimiser.step(self._plan.rate * schedule)
+        self._optimiser.step((self._plan.rate or (_RATE if self._plan.from_scratch else _TUNING_RATE)) * schedule)
         self.record.step += 1
         self.record.seconds += time.monotonic() - started
 
@@ -109,6 +114,8 @@ class Training:
         restore(self.network, tensors, self._checkpoint)
         for key, value in state.items():
             self._optimiser.state[key].copy_(value)
+        if "record" not in metadata:
+            raise InputError(f"{self._checkpoint} holds weights, but no run. Restore it, or name another folder.")
         record = Record(**json.loads(metadata["record"]))
         if record.seed != self._plan.seed:
             raise UsageError(f"{self._checkpoint} has --seed {record.seed}. Pass that, or name another folder.")

@@ -52,22 +52,28 @@ Shot: TypeAlias = Scene | Footage
 
 
 class Material:
-    def __init__(self, stills: Path | None = None, clips: Sequence[Path] = (), real_share: float = 0.25) -> None:
+    def __init__(
+        self,
+        stills: Path | None = None,
+        clips: Sequence[Path] = (),
+        real_share: float = 0.3,
+        colorspace: str | None = None,
+    ) -> None:
         """Without stills, scenes are cut from procedural pictures. `real_share` of the shots come from the clips."""
         self._pictures: Pictures = Stills(stills) if stills else procedural_picture
-        self._clips = [Decoder(open_source(clip)) for clip in clips]
+        self._clips = [Decoder(open_source(clip), colorspace) for clip in clips]
         self._real_share = real_share if clips else 0
         for source in (clip.source for clip in self._clips):
             if len(source.frames) < _FEWEST_FRAMES:
                 raise InputError(f"{source.name} has {len(source.frames)} frames. Train on {_FEWEST_FRAMES} or more.")
 
-    def scene(self, rng: np.random.Generator, size: int) -> Scene:
-        return random_scene(self._pictures, rng, size, size)
+    def scene(self, rng: np.random.Generator, size: int, clutter: float = 1) -> Scene:
+        return random_scene(self._pictures, rng, size, size, clutter)
 
-    def shot(self, rng: np.random.Generator, size: int, periods: Sequence[int]) -> Shot:
+    def shot(self, rng: np.random.Generator, size: int, periods: Sequence[int], clutter: float = 1) -> Shot:
         """A scene, or footage with one of these periods."""
         if rng.random() >= self._real_share:
-            return self.scene(rng, size)
+            return self.scene(rng, size, clutter)
         run = self._runs[rng.integers(len(self._runs))]
         period = min(int(rng.choice(periods)), (len(run) - 1) // SPAN)
         first = rng.integers(len(run) - SPAN * period)

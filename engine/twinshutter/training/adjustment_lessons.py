@@ -1,0 +1,113 @@
+"""Teaches Blend and the frame generation module, from the frame in between."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from twinshutter.arrays import Pixels
+from twinshutter.models.layers import Architecture
+from twinshutter.motion.blocks import block_grid, shrink
+from twinshutter.motion.evidence import Evidence
+from twinshutter.motion.flow import Match
+from twinshutter.motion.proxy import tones_as_pixels
+from twinshutter.motion.trajectory import Paths, fit_bend
+from twinshutter.render.pipeline import Pipeline
+from twinshutter.scenes.scene import Scene
+from twinshutter.sensor.model import Plate, Sensor
+from twinshutter.synthesis.adjustment import OUTPUTS, Adjustment, gain, samplings_of
+from twinshutter.synthesis.reversal import Sampling, reverse
+from twinshutter.training.differentiable import adjusted
+from twinshutter.training.lesson import (
+    Batch,
+    Example,
+    Lesson,
+    as_batch,
+    as_pixels,
+    constants,
+    described,
+    multiscale_error,
+    outputs_of,
+)
+from twinshutter.training.triplets import Triplet, picture_error, scale_for, tempered_square, true_deviation, true_flow
+
+_SIZE = 320
+_TIMES = 2  # for each scene
+
+
+class BlendLesson(Lesson):
+    crop, batch, steps_per_scene, window = 32, 10, 8, 300
+    uncropped = "frames", "time", "scale"
+    samplings = 1
+
+    def examples(self, rng: np.random.Generator) -> list[Example]:
+        triplet = Triplet.random(self.material, rng, _SIZE)
+        take = Pipeline(lambda number: Plate(triplet.frames[number]), range(2), Sensor(), self.networks)
+        start, end = map(tones_as_pixels, take.tones(0))
+        examples = []
+        for _ in range(_TIMES):
+            time = triplet.random_time(rng)
+            paths = [_nearly_true(rng, triplet, frame, time, match) for frame, match in enumerate(take.matches[0])]
+            reversal = reverse(paths[0], paths[1], time)
+            (sampling,) = samplings_of(reversal, (start, end), self.networks)
+            adjustment = Adjustment(reversal, sampling, (start, end))
+            example = {
+                "features": described(adjustment, 48),
+                "sampling": np.dstack([sampling.offsets, *sampling.mix, _to_other_paths(adjustment, sampling, time)]),
+                **triplet.pictures(rng, time),
+                "flying": triplet.shot.near_flying(time)[..., None],
+                "time": constants(time),
+                "truth": _true_offsets(triplet, time, sampling),
+            }
+            whole = as_batch(example)
+            examples.append({**example, "scale": scale_for(picture_error([whole["sampling"][:, :6]], whole))})
+        return examples
+
+    def losses(self, network: Architecture, batch: Batch) -> dict[str, Tensor]:
+        """The picture's errors, and the distance from the true offsets.
+
+        "absolute" is equation 11 of the dual-exposure paper and 7 of the second; "flying" is the second's equation 8.
+        """
+        outputs = outputs_of(network, batch["features"]).split_with_sizes([OUTPUTS] * self.samplings, 1)
+        sampling, gaps = batch["sampling"].split_with_sizes([6, 4], 1)
+        samplings = [adjusted(sampling, gaps, part * gain(n), batch["time"]) for n, part in enumerate(outputs)]
+        error = picture_error(samplings, batch) * batch["scale"]
+        wanted, seen = batch["truth"].split_with_sizes([4, 2], 1)
+        squares = torch.stack([item[:, :4] - wanted for item in samplings]).square()
+        miss = torch.unflatten(squares, 2, (2, 2)).sum(3).amin(0)
+        return {
+            "squared": tempered_square(error),
+            "absolute": multiscale_error(error) * 0.3,
+            "flying": (error.abs() * batch["flying"][..., 1:-1, 1:-1]).mean() * 0.3,
+            "offsets": (seen * (miss / 2).log1p()).mean() * 0.3,
+        }
+
+
+class GenerationLesson(BlendLesson):
+    batch, samplings = 8, 2
+
+
+def _nearly_true(rng: np.random.Generator, triplet: Triplet, frame: int, time: float, match: Match) -> Paths:
+    """With about the bend that a whole take would give: a straight line's error would teach only softness."""
+    blocks = block_grid(match.flow)
+    if not isinstance(triplet.shot, Scene):
+        return Paths.of(match, fit_bend([], blocks))
+    right = 1 / (1 + np.square(match.flow - true_flow(triplet.shot, frame, 1 - frame)).sum(axis=0, keepdims=True)) ** 2
+    deviation = shrink(true_deviation(triplet.shot, frame, time) * right) / shrink(right)
+    known = Evidence(abs(time - frame), deviation * np.float32(rng.uniform(0.9, 1.05)), 2e4 * shrink(right)[0])
+    return Paths.of(match, fit_bend([known], blocks))
+
+
+def _to_other_paths(adjustment: Adjustment, sampling: Sampling, time: float) -> Pixels:
+    outputs = np.zeros((*adjustment.grid, 4, OUTPUTS // 4), np.float32)
+    outputs[..., 4:6] = 1 / min(time, 1 - time)
+    result = Sampling(np.empty_like(sampling.offsets), np.empty_like(sampling.mix))
+    adjustment.apply([result], outputs.reshape(*adjustment.grid, OUTPUTS), 0, 0)
+    return result.offsets - sampling.offsets
+
+
+def _true_offsets(triplet: Triplet, time: float, sampling: Sampling) -> Pixels:
+    """Into both frames, and whether each frame sees the point."""
+    if not isinstance(scene := triplet.shot, Scene):
+        return np.zeros((*sampling.offsets.shape[:2], 6), np.float32)
+    seen = shrink(np.stack([scene.visible(time, frame) for frame in (0, 1)]), 2) ** 4
+    return as_pixels(np.concatenate([true_flow(scene, time, 0), true_flow(scene, time, 1), seen]))
