@@ -3,6 +3,7 @@
 
 #define CRISPNESS 0.65f  // 0.5 gives Keys' cubic, which dulls fine detail between pixels a little more
 #define OVERSHOOT 0.25f  // how far the beauty may pass its four nearest pixels, as a share of their range or level
+#define TEAR 3.0f        // half-size pixels between neighbours' offsets
 
 // Where and how an output pixel reads both frames. Lanes are (start x, start y, end x, end y).
 typedef struct {
@@ -91,12 +92,21 @@ FUNCTION float8 safe_sharpness(const Samples* samples, int beauty, int channels)
     const float8 lane = join(make4(0.0f, 1.0f, 2.0f, 3.0f), make4(0.0f, 1.0f, 2.0f, 3.0f));
     const float8 excess = cubic_excess(samples), needed = fabs(excess);
     const float8 overshoot = lane < (float)beauty ? all8(OVERSHOOT) : all8(0.0f);
-    const float8 slack = fmin(samples->most - samples->least, fabs(samples->least)) * overshoot;
+    const float8 spread = samples->most - samples->least, level = fabs(samples->least);
+    // Beside a highlight there is next to no slack, or it would show as a dark ring.
+    const float8 slack = fmin(spread, level * fmin(4.0f * level / (spread + 1e-30f), all8(1.0f))) * overshoot;
     const float8 range = excess > 0.0f ? samples->most - samples->linear : samples->linear - samples->least;
     const float8 room = fmax(range + slack, all8(0.0f)) * 0.9999f;  // so that rounding stays inside
     float8 sharpness = (needed > room) & (lane < (float)min(beauty + 1, channels)) ? room / needed : all8(1.0f);
     sharpness = fmin(sharpness, SHUFFLE_HALVES(sharpness, 2, 3, 0, 1));
     return fmin(sharpness, SHUFFLE_HALVES(sharpness, 1, 0, 3, 2));
+}
+
+// A quarter of the way from one site's offsets and mix to another's. Across a tear, offsets in between would read
+// things that belong to neither side.
+FUNCTION float8 towards(float8 nearest, float8 other) {
+    const float8 change = other - nearest;
+    return any(fabs(low(change)) > TEAR) ? join(low(nearest), high(nearest + change * 0.25f)) : nearest + change * 0.25f;
 }
 
 // Samples both frames where `offsets` says, and mixes them with one set of weights for every channel.
@@ -105,19 +115,18 @@ FUNCTION float8 safe_sharpness(const Samples* samples, int beauty, int channels)
 // A site is RUN pixels of a row, taken step by step, so that the processor can overlap them.
 FUNCTION void blend_frames(Site site, Pixels result, Pixels start, Pixels end, Pixels offsets, Planes mix, int beauty) {
     const int count = min(RUN, result.width - site.x), channels = start.channels;
-    const int top = max((site.y - 1) >> 1, 0), bottom = min((site.y + 1) >> 1, offsets.height - 1);
-    const float down = site.y & 1 ? 0.25f : 0.75f;
+    const int row = site.y / 2, beside = clamp(row + 2 * (site.y & 1) - 1, 0, offsets.height - 1);
     float8 columns[RUN / 2 + 2];
     for (int index = 0; index < RUN / 2 + 2; ++index) {
         const int x = clamp(site.x / 2 + index - 1, 0, offsets.width - 1);
-        const float4 upper = make4(AT(mix, 0, x, top), AT(mix, 1, x, top), 0.0f, 0.0f);
-        const float4 lower = make4(AT(mix, 0, x, bottom), AT(mix, 1, x, bottom), 0.0f, 0.0f);
-        columns[index] = MIX(join(vload4(0, pixel(offsets, x, top)), upper), join(vload4(0, pixel(offsets, x, bottom)), lower), down);
+        const float4 own = make4(AT(mix, 0, x, row), AT(mix, 1, x, row), 0.0f, 0.0f);
+        const float4 other = make4(AT(mix, 0, x, beside), AT(mix, 1, x, beside), 0.0f, 0.0f);
+        columns[index] = towards(join(vload4(0, pixel(offsets, x, row)), own), join(vload4(0, pixel(offsets, x, beside)), other));
     }
 
     Reading readings[RUN];
     for (int index = 0; index < count; ++index) {
-        const float8 here = MIX(columns[index / 2 + 1], columns[index / 2 + 2 * (index & 1)], 0.25f);
+        const float8 here = towards(columns[index / 2 + 1], columns[index / 2 + 2 * (index & 1)]);
         const float x = (float)(site.x + index), y = (float)site.y;
         readings[index] = reading_at(make4(x, y, x, y) + 2.0f * low(here), LANE(here, 4), LANE(here, 5), start);
     }

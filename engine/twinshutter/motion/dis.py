@@ -6,26 +6,32 @@ import numpy as np
 from twinshutter.arrays import Flow, Planes
 from twinshutter.motion.blocks import enlarge, shrink
 from twinshutter.motion.polish import Pair, polished
-from twinshutter.motion.search import with_lost_things
+from twinshutter.motion.search import Finds, lost_things
 
 _SMALLEST = 32  # pixels; DIS refuses smaller pictures
 _COARSE_REACHES, _FINE_REACHES = (2, 8, 4, 1), (4, 2)
 
 
 def dis_flow(start: Planes, end: Planes) -> tuple[Flow, Flow]:
-    pair = Pair.of(start, end)
-    forward, backward = (enlarge(flow, start.shape[1:]) for flow in coarse_flow(shrink(start, 2), shrink(end, 2)))
-    return polished(pair, forward, _FINE_REACHES), polished(pair.reversed, backward, _FINE_REACHES)
+    pair, flows = Pair.of(start, end), []
+    for way, (coarse, finds) in zip((pair, pair.reversed), _searched(shrink(start, 2), shrink(end, 2)), strict=True):
+        flow = polished(way, enlarge(coarse, start.shape[1:]), _FINE_REACHES)
+        flows.append(finds.undoubted.restored(flow, coarse))
+    return flows[0], flows[1]
 
 
 def coarse_flow(start: Planes, end: Planes) -> tuple[Flow, Flow]:
+    (forward, _), (backward, _) = _searched(start, end)
+    return forward, backward
+
+
+def _searched(start: Planes, end: Planes) -> list[tuple[Flow, Finds]]:
     pair = Pair.of(start, end)
     flows = _inverse_search(start, end), _inverse_search(end, start)
-    forward, backward = (
-        polished(way, polished(way, flow, _COARSE_REACHES, rival), _COARSE_REACHES)
-        for way, flow, rival in zip((pair, pair.reversed), flows, with_lost_things(pair, *flows), strict=True)
-    )
-    return forward, backward
+    return [
+        (polished(way, polished(way, flow, _COARSE_REACHES, finds.over(flow)), _COARSE_REACHES), finds)
+        for way, flow, finds in zip((pair, pair.reversed), flows, lost_things(pair, *flows), strict=True)
+    ]
 
 
 def _inverse_search(start: Planes, end: Planes) -> Flow:

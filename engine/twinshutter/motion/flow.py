@@ -11,7 +11,8 @@ from twinshutter.backends import compute
 from twinshutter.errors import UsageError
 
 _UNLIKE = 0.04  # the difference in tone at which a match is half believed
-_MOST_PRIORITY = 50
+_MOST_PRIORITY, _FLYER_PRIORITY = 50, 40
+_SURROUNDINGS = 49, 49  # half-size pixels
 
 
 class FlowEstimator(Protocol):
@@ -47,4 +48,12 @@ def _checked(start: Planes, end: Planes, flow: Flow, opposite: Flow) -> Match:
     difference, miss = compute("check_flow", flow.shape, start, end, flow, opposite)
     cv2.GaussianBlur(difference, (0, 0), 1, dst=difference)
     alike = 1 / (1 + (difference / _UNLIKE) ** 2)
-    return Match(flow, alike / (1 + miss), 1 + _MOST_PRIORITY * alike**2)
+    visible = alike / (1 + miss)
+    return Match(flow, visible, 1 + _MOST_PRIORITY * (alike**2 + _FLYER_PRIORITY * _flyers(flow, visible)))
+
+
+def _flyers(flow: Flow, visible: Plane) -> Plane:
+    """1 on small things that cross their surroundings. What they pass over shows in both frames too."""
+    speed = np.abs(flow[0] - cv2.blur(flow[0], _SURROUNDINGS)) + np.abs(flow[1] - cv2.blur(flow[1], _SURROUNDINGS))
+    apart = (speed / (cv2.blur(speed, _SURROUNDINGS) + 1) - 3).clip(0, 1)  # a large thing's edge reaches 2
+    return np.asarray(apart * cv2.dilate(apart * visible, np.ones((7, 7), np.uint8)) ** 2, np.float32)

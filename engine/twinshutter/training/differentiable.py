@@ -11,6 +11,7 @@ from twinshutter.synthesis.reversal import FEATHER
 
 _UNSEEN, _FAVOUR = 0.02, 0.3  # as in csrc/kernels/reversal.h
 _FARTHEST_NUDGE, _CRISPEST, _SOFTEST = 4.0, -0.1, 0.33  # as in csrc/kernels/adjust.h
+_TEAR = 3.0  # as in csrc/kernels/blend.h
 
 
 def pixel_positions(like: Tensor) -> Tensor:
@@ -69,7 +70,7 @@ def adjusted(sampling: Tensor, to_other_paths: Tensor, outputs: Tensor, time: Te
 
 def blended(frames: Tensor, sampling: Tensor, corner: Tensor) -> Tensor:
     """The full-size picture that a sampling reads from two frames of one channel each, for a crop at `corner`."""
-    full_size = functional.interpolate(sampling.contiguous(), scale_factor=2, mode="bilinear")
+    full_size = _doubled(_doubled(sampling, 2), 3)
     offsets, share, softness = full_size.split_with_sizes([4, 1, 1], 1)
     positions = (pixel_positions(share) + corner)[:, None] + 2 * torch.unflatten(offsets, 1, (2, 2))
     start, end = (
@@ -86,6 +87,15 @@ def blended(frames: Tensor, sampling: Tensor, corner: Tensor) -> Tensor:
     for axis in (2, 3):
         picture = picture + softness * (picture.roll(1, axis) + picture.roll(-1, axis) - 2 * picture)
     return picture
+
+
+def _doubled(sampling: Tensor, axis: int) -> Tensor:
+    steps = sampling.diff(dim=axis)
+    whole = steps[:, :4].detach().abs().amax(1, keepdim=True) <= _TEAR
+    steps = steps * (torch.cat([whole.expand(-1, 4, -1, -1), torch.ones_like(whole).expand(-1, 2, -1, -1)], 1) / 4)
+    edge = torch.zeros_like(sampling.narrow(axis, 0, 1))
+    halves = sampling - torch.cat([edge, steps], axis), sampling + torch.cat([steps, edge], axis)
+    return torch.stack(halves, axis + 1).flatten(axis, axis + 1)
 
 
 def _others(values: Tensor) -> Tensor:

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
 from twinshutter.arrays import Flow, Pixels
 from twinshutter.motion.blocks import shrink
+from twinshutter.scenes.pictures import log_uniform
 from twinshutter.scenes.scene import Scene
 from twinshutter.sensor.model import Sensor
 from twinshutter.training.cameras import HEADROOM, light, random_ordinary_sensor, recorded
@@ -25,11 +27,15 @@ class Triplet:
     shot: Shot
     sensor: Sensor
     frames: list[Pixels]  # at times 0 and 1
+    flashes: list[Pixels]  # the part of each frame that the other lacks
 
     @classmethod
     def random(cls, material: Material, rng: np.random.Generator, size: int) -> "Triplet":
         shot, sensor = material.shot(rng, size, _PERIODS), random_ordinary_sensor(rng)
-        return cls(shot, sensor, [recorded(light(shot, time, sensor.short, 1), sensor, rng) for time in (0, 1)])
+        lights = [light(shot, time, sensor.short, 1) for time in (0, 1)]
+        flashes = [_flashes(rng, shot, time, image) for time, image in enumerate(lights)]
+        frames = [recorded(image + flash, sensor, rng) for image, flash in zip(lights, flashes, strict=True)]
+        return cls(shot, sensor, frames, flashes)
 
     def random_time(self, rng: np.random.Generator) -> float:
         if isinstance(self.shot, Scene):
@@ -37,12 +43,28 @@ class Triplet:
         return int(rng.integers(1, self.shot.period)) / self.shot.period
 
     def truth(self, time: float) -> Pixels:
-        return np.minimum(light(self.shot, time, self.sensor.short, 1), HEADROOM)
+        fading = self.flashes[0] * np.float32(1 - time) + self.flashes[1] * np.float32(time)
+        return np.minimum(light(self.shot, time, self.sensor.short, 1) + fading, HEADROOM)
 
     def pictures(self, rng: np.random.Generator, time: float) -> Example:
         """For `picture_error`, in one random mix of the channels, which teaches as much in a third of the time."""
         colour = rng.dirichlet((1, 2, 1)).astype(np.float32)[:, None]
         return {"frames": np.dstack([frame @ colour for frame in self.frames]), "between": self.truth(time) @ colour}
+
+
+def _flashes(rng: np.random.Generator, shot: Shot, time: int, image: Pixels) -> Pixels:
+    """Spots that one frame alone has, and that should fade. Without them, a network erases whatever it cannot match."""
+    change = np.zeros_like(image)
+    speed = np.abs(shot.flow(time, 1 - time)).sum(axis=0) if isinstance(shot, Scene) else change[..., 0].copy()
+    for _ in range(rng.poisson(1.5)):
+        cover, (x, y) = np.zeros(image.shape[:2], np.float32), rng.integers(len(image), size=2).tolist()
+        if speed[y, x] > 3:
+            continue  # its fade would have to travel
+        axes = rng.integers(2, 12, 2).tolist()
+        cv2.ellipse(cover, (x, y), axes, rng.uniform(0, 180), 0, 360, 1, cv2.FILLED)
+        colour = (log_uniform(rng, 0.03, 1.8) * rng.uniform(0.3, 1, 3)).astype(np.float32)
+        change += cv2.GaussianBlur(cover, (0, 0), log_uniform(rng, 0.5, 2))[..., None] * (colour - image - change)
+    return change
 
 
 def picture_error(samplings: list[Tensor], batch: Batch) -> Tensor:
