@@ -5,7 +5,7 @@ from pathlib import Path
 
 from twinshutter.cli.flags import add_settings, settings_from
 from twinshutter.cli.simulate import Option, add_options, options_from
-from twinshutter.models.presets import NAMES
+from twinshutter.models.presets import NAMES, PRESETS
 from twinshutter.render.setting import integer, number
 
 _OPTIONS: tuple[Option, ...] = (
@@ -24,7 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--clips", nargs="+", default=[], metavar="CLIP", type=Path, help="movies, folders or sequences"
     )
     parser.add_argument("--stills", metavar="FOLDER", type=Path, help="photographs to cut scenes from")
-    parser.add_argument("--networks", nargs="+", choices=NAMES, default=NAMES, metavar="NAME", help=", ".join(NAMES))
+    parser.add_argument(
+        "--networks", nargs="+", choices=NAMES, default=PRESETS["best"], metavar="NAME", help=", ".join(NAMES)
+    )
     parser.add_argument("--from-scratch", action="store_true", help="start from new weights, not the shipped ones")
     add_options(parser, "run", _OPTIONS)
     add_options(parser, "material", _MATERIAL)

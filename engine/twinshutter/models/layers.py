@@ -39,6 +39,11 @@ class Architecture(nn.Module):
     multiple: int  # that the height and the width must be of
     reach: int  # how many sites away an input can still affect an output; a multiple of `multiple`
 
+    def scale_outputs(self, factor: float) -> None:
+        for name, parameter in self.named_parameters():
+            if "tail" in name:
+                parameter.data *= factor
+
 
 class UNet(Architecture):
     """One level for each of `widths`, each at half the size of the last, with that many residual `blocks`."""

@@ -12,19 +12,24 @@ from twinshutter.backends.cpu import BASELINE_ONLY
 from twinshutter.errors import InputError, OutputError, UsageError
 from twinshutter.models.layers import Architecture
 from twinshutter.models.network import Networks, TileStep
-from twinshutter.models.storage import has_weights, load_network
+from twinshutter.models.presets import NAMES, PRESETS, STRENGTH
+from twinshutter.models.storage import has_weights, load_network, weights_path
 
 _TILE = 272, 256  # sites, at most; smaller tiles spend more on their margins, and larger ones miss the cache
 
 
 def load_networks(names: Iterable[str], folder: Path | None = None, device: str = "cpu", threads: int = 1) -> Networks:
-    """Those that `folder` lacks are the shipped ones."""
+    """Those that `folder` lacks are the shipped ones. Any that it holds and no preset runs are added."""
     if folder and not has_weights(folder):
         raise InputError(
             f"{folder} is not a folder of weights. Pass --weights the folder that twinshutter train wrote."
         )
     device, pool = usable_device(device), tile_pool(threads)
-    return {name: TorchNetwork(load_network(name, folder), device, pool) for name in names}
+    added = (name for name in NAMES if name not in PRESETS["best"] and folder and weights_path(folder, name).exists())
+    networks = {name: load_network(name, folder) for name in (*names, *added)}
+    for name in networks.keys() & STRENGTH:
+        networks[name].scale_outputs(STRENGTH[name])
+    return {name: TorchNetwork(network, device, pool) for name, network in networks.items()}
 
 
 def usable_device(name: str) -> str:

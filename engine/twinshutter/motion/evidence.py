@@ -37,12 +37,12 @@ class Testimony(NamedTuple):
 def blur_evidence(
     proxy: Proxy, sensor: Sensor, match: Match, direction: int, network: Network | None = None
 ) -> Evidence:
-    """At the middle of the frame's long exposure. `direction` is 1 if `match` leads to the next frame, else -1."""
+    """Within the frame's long exposure. `direction` is 1 if `match` leads to the next frame, else -1."""
     reading = motion_from_blur(proxy, sensor, match.flow * np.float32(direction))
     if network:
         reading = corrected(reading, proxy, sensor, network)
-    middle = sensor.long.middle
-    return Evidence(middle * direction, reading.deviation * np.float32(middle), reading.confidence * _BLUR_WEIGHT)
+    time = sensor.blur_time
+    return Evidence(time * direction, reading.deviation * np.float32(time), reading.confidence * _BLUR_WEIGHT)
 
 
 def neighbour_evidence(match: Match, beyond: Match) -> Evidence:

@@ -69,8 +69,8 @@ class _Witness:
 
     def log_error(self, angle: float) -> float:
         short, long = exposures_by_time(self._sensor.ratio, angle)
-        velocity: Flow = self._arriving + self._change * np.float32(0.5 + long.middle)
         trial = replace(self._sensor, short=short, long=long)
+        velocity: Flow = self._arriving + self._change * np.float32((1 + trial.blur_time) / 2)
         terms = reblur_terms(self._proxy, 0, trial, velocity, np.zeros((2, *self._weight.shape), np.float32))
         # Roots keep a few misfit blocks from deciding.
         error = np.sum(self._weight * np.sqrt(terms[..., ERROR] * terms[..., SAMPLES]))

@@ -86,6 +86,12 @@ class Sensor:
         """Whether the long exposure saw the scene at other times than the short one."""
         return self.layout.dual and self.long.middle != self.short.middle
 
+    @property
+    def blur_time(self) -> float:
+        """Straight blur fits a curved path best along the chord to this time, which lies past the exposure's middle."""
+        spread = (self.long.duration**2 - self.short.duration**2) / 12
+        return self.long.middle + spread / self.long.middle
+
     def colour_tile(self) -> NDArray[np.intp]:
         """The channel (0 red, 1 green, 2 blue) that each pixel of a mosaic's tile measures; 0 without a mosaic."""
         letters = self.cfa or "R"

@@ -1,17 +1,20 @@
 """Teaches Blend and the frame generation module, from the frame in between."""
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
-from twinshutter.arrays import Pixels
+from twinshutter.arrays import Flow, Pixels
 from twinshutter.models.layers import Architecture
 from twinshutter.motion.blocks import block_grid, shrink
 from twinshutter.motion.evidence import Evidence
 from twinshutter.motion.flow import Match
+from twinshutter.motion.invariants import length
 from twinshutter.motion.proxy import tones_as_pixels
 from twinshutter.motion.trajectory import Paths, fit_bend
 from twinshutter.render.pipeline import Pipeline
+from twinshutter.scenes.pictures import log_uniform
 from twinshutter.scenes.scene import Scene
 from twinshutter.sensor.model import Plate, Sensor
 from twinshutter.synthesis.adjustment import OUTPUTS, Adjustment, gain, samplings_of
@@ -46,7 +49,8 @@ class BlendLesson(Lesson):
         examples = []
         for _ in range(_TIMES):
             time = triplet.random_time(rng)
-            paths = [_nearly_true(rng, triplet, frame, time, match) for frame, match in enumerate(take.matches[0])]
+            stray = _stray(rng)
+            paths = [_nearly_true(stray, triplet, frame, time, match) for frame, match in enumerate(take.matches[0])]
             reversal = reverse(paths[0], paths[1], time)
             (sampling,) = samplings_of(reversal, (start, end), self.networks)
             adjustment = Adjustment(reversal, sampling, (start, end))
@@ -86,14 +90,21 @@ class GenerationLesson(BlendLesson):
     batch, samplings = 8, 2
 
 
-def _nearly_true(rng: np.random.Generator, triplet: Triplet, frame: int, time: float, match: Match) -> Paths:
+def _stray(rng: np.random.Generator) -> Flow:
+    """For each block, an error in its place as a share of its speed. Real things never move quite as they are fitted."""
+    coarse = rng.normal(0, log_uniform(rng, 0.004, 0.06), (5, 5, 2))
+    return cv2.resize(coarse, (_SIZE // 8,) * 2).transpose(2, 0, 1).astype(np.float32)
+
+
+def _nearly_true(stray: Flow, triplet: Triplet, frame: int, time: float, match: Match) -> Paths:
     """With about the bend that a whole take would give: a straight line's error would teach only softness."""
     blocks = block_grid(match.flow)
     if not isinstance(triplet.shot, Scene):
         return Paths.of(match, fit_bend([], blocks))
     right = 1 / (1 + np.square(match.flow - true_flow(triplet.shot, frame, 1 - frame)).sum(axis=0, keepdims=True)) ** 2
     deviation = shrink(true_deviation(triplet.shot, frame, time) * right) / shrink(right)
-    known = Evidence(abs(time - frame), deviation * np.float32(rng.uniform(0.9, 1.05)), 2e4 * shrink(right)[0])
+    speed = length(shrink(match.flow)).clip(max=15) * 4 * time * (1 - time)
+    known = Evidence(abs(time - frame), deviation + stray * np.float32(speed), 2e4 * shrink(right)[0])
     return Paths.of(match, fit_bend([known], blocks))
 
 

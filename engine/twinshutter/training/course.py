@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 
-from twinshutter.models.presets import NAMES
+from twinshutter.models.presets import NAMES, PRESETS
 from twinshutter.models.running import load_networks
 from twinshutter.models.storage import has_weights
 from twinshutter.render.destination import make_writable
@@ -32,12 +32,13 @@ def train(
     folder: Path,
     material: Material,
     plan: Plan,
-    names: Collection[str] = NAMES,
+    names: Collection[str] = PRESETS["best"],
     report: Callable[[str, dict[str, float]], object] = lambda name, point: None,
 ) -> None:
     """`plan` bounds each network's run. `report` gets a network's name and each new point of its curve."""
     make_writable(folder)
     for index, name in enumerate(NAMES):
         if name in names:
-            earlier = load_networks(NAMES[:index], folder if has_weights(folder) else None, plan.device)
+            before = [other for other in NAMES[:index] if other in PRESETS["best"]]
+            earlier = load_networks(before, folder if has_weights(folder) else None, plan.device)
             Training(name, LESSONS[name](material, earlier), folder, plan).run(partial(report, name))

@@ -72,19 +72,20 @@ class _TakeLesson(Lesson):
 
 
 class BlurLesson(_TakeLesson):
+    batch, steps_per_scene = 16, 4
     uncropped = "at_opening", "opening"
 
     def examples(self, rng: np.random.Generator) -> list[Example]:
         scene = self.material.scene(rng, _SIZE, pick(rng, _CLUTTER))
         take = self._dual_take(rng, scene, range(2))
-        examples, middle, opening = [], take.sensor.long.middle, take.sensor.long.start
+        examples, chord, opening = [], take.sensor.blur_time, take.sensor.long.start
         for frame, (match, tones) in enumerate(zip(take.matches[0], take.tones(0), strict=True)):
             proxy = take.sources[frame].proxy
             velocity = match.flow * np.float32(1 - 2 * frame)
             reading = motion_from_blur(proxy, take.sensor, velocity)
             ends = tone_pair(*(make_proxy(Merged(scene.image(frame + time), 3)) for time in (0, opening)))
             steps = alternatives(reading)
-            truth = shrink(true_flow(scene, frame, frame + middle)) / np.float32(middle)
+            truth = shrink(true_flow(scene, frame, frame + chord)) / np.float32(chord)
             # Most things move nearly straight. Counted equally, they would teach the network to shrink every curve,
             # which is for the fit to decide once it has all the evidence.
             curve = length(truth - shrink(true_flow(scene, frame, 1 - frame)) * (1 - 2 * frame))
