@@ -8,7 +8,7 @@ from twinshutter.errors import CancelledError, InputError, OutputError, Twinshut
 if TYPE_CHECKING:
     from twinshutter.frame import Channel, Frame, Header, Window
     from twinshutter.motion.torch_flow import TorchFlow
-    from twinshutter.render.job import Job, Progress
+    from twinshutter.render.job import Job, PlannedFrame, Progress
     from twinshutter.render.retimer import Retimer
     from twinshutter.render.settings import Settings
 
@@ -20,6 +20,7 @@ __all__ = [
     "InputError",
     "Job",
     "OutputError",
+    "PlannedFrame",
     "Progress",
     "Retimer",
     "Settings",
@@ -32,7 +33,7 @@ __all__ = [
 # Imported on first use, so that `twinshutter --help` does not wait for numpy and the image libraries.
 _HOMES = {
     **dict.fromkeys(("Channel", "Frame", "Header", "Window"), "frame"),
-    **dict.fromkeys(("Job", "Progress"), "render.job"),
+    **dict.fromkeys(("Job", "PlannedFrame", "Progress"), "render.job"),
     "Retimer": "render.retimer",
     "Settings": "render.settings",
     "TorchFlow": "motion.torch_flow",

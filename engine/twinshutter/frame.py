@@ -1,14 +1,14 @@
 """A frame: its pixels, and the header that says what they mean."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from twinshutter.arrays import Pixels
 
-ChannelType: TypeAlias = Literal["uint8", "uint16", "half", "float"]
+ChannelType: TypeAlias = Literal["uint8", "uint16", "half", "float", "uint"]  # uint has 32 bits
 
 _USUAL_NAMES = {1: "Y", 2: "YA", 3: "RGB"}
 
@@ -45,12 +45,22 @@ class Channel:
 
 
 @dataclass(frozen=True)
+class Part:
+    """One part of a multi-part EXR."""
+
+    channels: Mapping[str, str]  # from a channel's name in the frame to its name in the part
+    data_window: Window
+    metadata: Mapping[str, object]  # its name and view; all of its attributes, unless it holds the beauty
+
+
+@dataclass(frozen=True)
 class Header:
     channels: tuple[Channel, ...]
     data_window: Window
     display_window: Window
     colorspace: str | None = None  # None where nothing says
     metadata: Mapping[str, object] = field(default_factory=dict)  # under OpenImageIO's attribute names
+    parts: tuple[Part, ...] = ()  # in the file's order; none for a single-part file
 
     @classmethod
     def of_shape(cls, shape: tuple[int, ...], channel_type: ChannelType = "float") -> "Header":
@@ -69,6 +79,12 @@ class Header:
         """How many of the first channels are the picture: 3 for colour, else 1."""
         initials = [name.rpartition(".")[2][:1].upper() for name in self.names[:3]]
         return 3 if initials == ["R", "G", "B"] else 1
+
+    def covering(self, other: "Header") -> "Header":
+        """This header, with data windows that also cover those of another frame of the take."""
+        pairs = zip(self.parts, other.parts, strict=True)
+        parts = tuple(replace(own, data_window=own.data_window | part.data_window) for own, part in pairs)
+        return replace(self, data_window=self.data_window | other.data_window, parts=parts)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,6 @@
 from fractions import Fraction
 
 import numpy as np
-import OpenImageIO as oiio
 import pytest
 
 from footage import square_at, write_codes, write_plates
@@ -16,18 +15,6 @@ def test_a_truncated_file_is_never_read_as_a_picture(tmp_path, suffix):
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
     with pytest.raises(InputError, match=rf"a\.1\.{suffix} is (truncated or )?damaged"):
         open_source(tmp_path).read(1)
-
-
-def test_a_second_part_is_never_dropped_silently(tmp_path):
-    path, spec = str(tmp_path / "a.1.exr"), oiio.ImageSpec(2, 2, 1, "half")
-    output = oiio.ImageOutput.create(path)
-    assert output.open(path, (spec, spec))
-    assert output.write_image(np.zeros((2, 2, 1), np.float32))
-    assert output.open(path, spec, "AppendSubimage")
-    assert output.write_image(np.zeros((2, 2, 1), np.float32))
-    output.close()
-    with pytest.raises(InputError, match="several parts"):
-        open_source(tmp_path)
 
 
 def test_rate_and_shutter_come_from_metadata(tmp_path):

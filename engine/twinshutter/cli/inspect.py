@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from twinshutter.channels import Meaning
 from twinshutter.cli.flags import add_input, add_settings, settings_from
 from twinshutter.errors import InputError, OutputError
 from twinshutter.render.settings import DECODING, SENSOR
@@ -21,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input(parser)
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     parser.add_argument("--save-profile", type=Path, metavar="PATH", help="save the calibration, for --profile")
-    add_settings(parser, only=(SENSOR, DECODING, "fps_in", "overwrite", "threads"))
+    add_settings(parser, only=(SENSOR, DECODING, "fps_in", "input_range", "missing", "overwrite", "threads"))
 
 
 def run(args: argparse.Namespace) -> None:
@@ -52,8 +53,11 @@ def _report(retimer: "Retimer") -> dict[str, Any]:
         "data_window": asdict(take.plates.canvas),
         "display_window": asdict(source.header.display_window),
         "channels": {channel.name: channel.type for channel in source.header.channels},
+        "meanings": dict(zip(take.header.names, take.meanings, strict=True)),
+        "parts": [part.metadata.get("name") for part in source.header.parts],
+        "camera": asdict(source.camera) if source.camera else None,
         "decoded_as": take.plates.main.encoding.name,
-        "colorspace": take.plates.main.colorspace,
+        "colorspace": retimer.development.colorspace,
         "ratio": sensor.ratio,
         "exposures": ("time" if sensor.records_motion else "gain") if sensor.layout.dual else None,
         "plate_shutter": round(360 * sensor.long.duration, 3) or None,
@@ -71,6 +75,7 @@ def _as_text(report: dict[str, Any]) -> str:
     sensor, layout, dual = report["sensor"], report["sensor"]["layout"], report["exposures"] is not None
     data, display = Window(**report["data_window"]), Window(**report["display_window"])
     interleaved = dual and layout["pattern"] != "separate"
+    camera = report["camera"]
     noise = "shot {shot:.3g}, read {read:.3g}"
     rows = {
         "source": report["source"],
@@ -80,7 +85,12 @@ def _as_text(report: dict[str, Any]) -> str:
         "size": display,
         "data window": data != display and data,
         "channels": ", ".join(f"{name} ({kind})" for name, kind in report["channels"].items()),
+        "parts": ", ".join(map(str, report["parts"])),
+        **{str(meaning): _channels_meaning(meaning, report) for meaning in Meaning if meaning is not Meaning.COLOUR},
         "decoded as": report["decoded_as"],
+        "colour space": report["colorspace"],
+        "file's levels": camera and "{black:g} to {white:g}".format(**camera),
+        "file's balance": camera and ",".join(f"{gain:.4g}" for gain in camera["white_balance"] or ()),
         "mosaic": sensor["cfa"],
         "layout": layout["pattern"],
         "line width": interleaved and layout["width"],
@@ -94,6 +104,10 @@ def _as_text(report: dict[str, Any]) -> str:
         "motion": report["motion_class"] and "{motion_class} (non-uniformity {nonuniformity:.4f})".format(**report),
     }
     return "\n".join(f"{label:15}{value}" for label, value in rows.items() if value)
+
+
+def _channels_meaning(wanted: Meaning, report: dict[str, Any]) -> str:
+    return ", ".join(name for name, meaning in report["meanings"].items() if meaning is wanted)
 
 
 def _save_profile(take: "Take", path: Path) -> None:

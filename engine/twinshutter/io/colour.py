@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cache
@@ -17,7 +17,7 @@ from twinshutter.io.image import one_line
 if TYPE_CHECKING:
     import PyOpenColorIO as ocio
 
-_BUILT_IN_CONFIG = "ocio://studio-config-latest"
+BUILT_IN_CONFIG = "ocio://studio-config-latest"
 _WIDE_GAMUT_TAG = re.compile(r"(g22|g24|srgb)_(rec2020|p3d65)_scene")
 _PROBE_TOLERANCE = 1e-3  # relative; a config's matrices are rounded to about six digits
 
@@ -47,33 +47,57 @@ _OWN_ENCODINGS = {"linear": LINEAR, "cineon": _CINEON, "kodaklog": _CINEON}
 _SHORT_NAMES = {"srgb": "srgb_rec709_scene", **dict.fromkeys(("rec709", "rec.709", "g24_rec709_scene"), "g24_rec709")}
 
 
+def active_config() -> str:
+    return os.environ.get("OCIO") or BUILT_IN_CONFIG
+
+
+def not_in_config(flag: str, name: str, known: Sequence[str]) -> UsageError:
+    nearest = get_close_matches(name, known, n=3, cutoff=0.3) or known[:3]
+    return UsageError(f"{flag} {name} is not in {active_config()}. Nearest: {', '.join(map(repr, nearest))}.")
+
+
+def applying(processor: "ocio.CPUProcessor") -> Callable[[Pixels], Pixels]:
+    def convert(values: Pixels) -> Pixels:
+        result = np.array(values, np.float32, order="C")
+        processor.applyRGB(result)
+        return result
+
+    return convert
+
+
+def on_layer(convert: Callable[[Pixels], Pixels], values: Pixels) -> Pixels:
+    """Converts three channels, or one as a grey."""
+    if values.shape[2] == 3:
+        return convert(values)
+    return np.ascontiguousarray(convert(values.repeat(3, axis=2))[..., 1:2])
+
+
 def named_encoding(name: str) -> Encoding:
     """The colour space that a user names, from `$OCIO` or else the built-in config."""
-    config_name = os.environ.get("OCIO") or _BUILT_IN_CONFIG
+    config_name = active_config()
     # A studio's config comes first: its own "linear" or "sRGB" says more than ours.
-    encoding = _look_up(name, config_name) if config_name != _BUILT_IN_CONFIG else None
+    encoding = _look_up(name, config_name) if config_name != BUILT_IN_CONFIG else None
     encoding = encoding or _plain_encoding(name.lower()) or _look_up(name, config_name)
     if encoding is None:
-        known = [*_OWN_ENCODINGS, *_SHORT_NAMES, *_config(config_name).getColorSpaceNames()]
-        nearest = get_close_matches(name, known, n=3, cutoff=0.3) or known[:3]
-        raise UsageError(f"--colorspace {name} is not in {config_name}. Nearest: {', '.join(map(repr, nearest))}.")
+        known = [*_OWN_ENCODINGS, *_SHORT_NAMES, *load_config(config_name).getColorSpaceNames()]
+        raise not_in_config("--colorspace", name, known)
     return encoding
 
 
 def tagged_encoding(tag: str) -> Encoding | None:
     """The colour space that a file's tag names. Tags are standard names, which a studio's config may lack."""
     if wide := _WIDE_GAMUT_TAG.fullmatch(tag):
-        curve = _look_up(f"{wide[1]}_rec709", _BUILT_IN_CONFIG)
+        curve = _look_up(f"{wide[1]}_rec709", BUILT_IN_CONFIG)
         return curve and replace(curve, name=tag, linear_space=f"lin_{wide[2]}_scene")
-    return _plain_encoding(tag.lower()) or _look_up(tag, _BUILT_IN_CONFIG)
+    return _plain_encoding(tag.lower()) or _look_up(tag, BUILT_IN_CONFIG)
 
 
 def _plain_encoding(name: str) -> Encoding | None:
-    return _look_up(_SHORT_NAMES[name], _BUILT_IN_CONFIG) if name in _SHORT_NAMES else _OWN_ENCODINGS.get(name)
+    return _look_up(_SHORT_NAMES[name], BUILT_IN_CONFIG) if name in _SHORT_NAMES else _OWN_ENCODINGS.get(name)
 
 
 @cache
-def _config(config_name: str) -> "ocio.Config":
+def load_config(config_name: str) -> "ocio.Config":
     import PyOpenColorIO as ocio  # linear sources never pay for it
 
     try:
@@ -86,7 +110,7 @@ def _config(config_name: str) -> "ocio.Config":
 def _look_up(name: str, config_name: str) -> Encoding | None:
     import PyOpenColorIO as ocio
 
-    config = _config(config_name)
+    config = load_config(config_name)
     space = config.getColorSpace(name)
     if space is None:
         return None
@@ -101,14 +125,7 @@ def _encoding_of(config: "ocio.Config", space: "ocio.ColorSpace") -> Encoding:
 
     def conversion_to(target: "ocio.ColorSpace") -> Callable[[Pixels], Pixels]:
         # The default optimisation approximates powers, to about one part in ten thousand.
-        processor = config.getProcessor(space, target).getOptimizedCPUProcessor(ocio.OPTIMIZATION_LOSSLESS)
-
-        def convert(values: Pixels) -> Pixels:
-            result = np.array(values, np.float32, order="C")
-            processor.applyRGB(result)
-            return result
-
-        return convert
+        return applying(config.getProcessor(space, target).getOptimizedCPUProcessor(ocio.OPTIMIZATION_LOSSLESS))
 
     working = config.getColorSpace(ocio.ROLE_SCENE_LINEAR)
     if working is None:

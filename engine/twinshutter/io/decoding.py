@@ -6,15 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from twinshutter.arrays import Pixels, Plane
+from twinshutter.channels import Rules, alpha_of, colour_layers
 from twinshutter.errors import UsageError
 from twinshutter.frame import Frame
-from twinshutter.io.colour import LINEAR, Encoding, named_encoding, tagged_encoding
+from twinshutter.io.colour import LINEAR, Encoding, named_encoding, on_layer, tagged_encoding
 from twinshutter.io.metadata import largest_code
 from twinshutter.io.source import Codes, Source, StoredFrame
 
 
 class Decoder:
-    """Reads a source as linear, premultiplied frames. Only the beauty is converted; other channels are data."""
+    """Reads a source as linear, premultiplied frames. Only colour is converted, never data."""
 
     def __init__(
         self,
@@ -24,9 +25,11 @@ class Decoder:
         sensor_data: bool = False,
         black: float | None = None,
         white: float | None = None,
+        rules: Rules = (),
     ) -> None:
         """`black` and `white` are in the file's own code values. `sensor_data` overrules the file's tags."""
         self.source = source
+        self._rules = rules
         self._largest_code = largest_code(source.header)
         self.encoding = self._choose_encoding(colorspace, sensor_data)
         self._black = black or 0.0
@@ -46,7 +49,8 @@ class Decoder:
 
     def read(self, number: int) -> Frame:
         stored = self.source.read(number)
-        return Frame(replace(stored.header, colorspace=self.colorspace), self._decode(stored))
+        pixels = np.ascontiguousarray(self._decode(stored))
+        return Frame(replace(stored.header, colorspace=self.colorspace), pixels)
 
     def _choose_encoding(self, colorspace: str | None, sensor_data: bool) -> Encoding:
         if colorspace:
@@ -58,22 +62,29 @@ class Decoder:
 
     def _decode(self, stored: StoredFrame) -> Pixels:
         header, codes = stored.header, stored.codes
-        count = header.beauty
-        if count == len(header.channels):
+        if header.beauty == len(header.channels) and self._layers == [list(range(header.beauty))]:
             return self._linear(codes)
         pixels = _unit_range(codes)
-        beauty = pixels[..., :count]
-        alpha = pixels[..., header.names.index("A"), None] if "A" in header.names[count:] else None
-        if alpha is not None and header.metadata.get("oiio:UnassociatedAlpha"):
-            beauty[:] = self._linear(codes[..., :count]) * alpha
-        elif alpha is not None and self.encoding.to_linear and self.source.premultiplied:
-            values = self._levelled(codes[..., :count])
-            # Light beyond the coverage is a glow, which was never multiplied by it.
-            coverage = np.where((alpha > 0) & (values.max(axis=2, keepdims=True) <= alpha), alpha, np.float32(1))
-            beauty[:] = self._curve((values / coverage).astype(np.float32)) * coverage
-        else:
-            beauty[:] = self._linear(codes[..., :count])
+        straight = header.metadata.get("oiio:UnassociatedAlpha")
+        if not (self._largest_code or straight or self.encoding.to_linear) and (self._black, self._white) == (0, 1):
+            return pixels
+        for layer in self._layers:
+            matte = alpha_of(header, layer)
+            alpha = None if matte is None else pixels[..., matte, None]
+            if alpha is not None and straight:
+                pixels[..., layer] = self._linear(codes[..., layer]) * alpha
+            elif alpha is not None and self.encoding.to_linear and self.source.premultiplied:
+                values = self._levelled(codes[..., layer])
+                # Light beyond the coverage is a glow, which was never multiplied by it.
+                coverage = np.where((alpha > 0) & (values.max(axis=2, keepdims=True) <= alpha), alpha, np.float32(1))
+                pixels[..., layer] = self._curve((values / coverage).astype(np.float32)) * coverage
+            else:
+                pixels[..., layer] = self._linear(codes[..., layer])
         return pixels
+
+    @cached_property
+    def _layers(self) -> list[list[int]]:
+        return colour_layers(self.source.header, self._rules)
 
     def _linear(self, codes: Codes) -> Pixels:
         if self._largest_code and self.encoding.per_channel:
@@ -98,11 +109,7 @@ class Decoder:
         return (values - np.float32(self._black)) / np.float32(self._white - self._black)
 
     def _curve(self, values: Pixels) -> Pixels:
-        if self.encoding.to_linear is None:
-            return values
-        if values.shape[2] == 3:
-            return self.encoding.to_linear(values)
-        return np.ascontiguousarray(self.encoding.to_linear(values.repeat(3, axis=2))[..., 1:2])
+        return on_layer(self.encoding.to_linear, values) if self.encoding.to_linear else values
 
 
 def _unit_range(codes: Codes) -> Pixels:

@@ -16,6 +16,7 @@ def append_rows(path: Path, header: Header, pixels: Pixels) -> None:
     """Completes a file that holds its header and a blank table of row offsets, as one closed without pixels does.
 
     In OpenEXR's file layout, each row is its y, its size in bytes, and then one run for each channel, in name order.
+    A uint channel's own bits stand in `pixels`, in place of a float's.
     """
     height, width, _ = pixels.shape
     order = sorted(range(len(header.channels)), key=lambda index: header.names[index].encode())

@@ -3,13 +3,19 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import cast, get_args
+from typing import Any, cast, get_args
 
+import numpy as np
 import OpenImageIO as oiio
+from numpy.typing import NDArray
 
+from twinshutter.channels import HIGH_BITS
 from twinshutter.errors import InputError
 from twinshutter.frame import Channel, ChannelType, Header, Window
+from twinshutter.io.attributes import read_attributes
 from twinshutter.io.half import from_half
+from twinshutter.io.parts import join_headers, parts_of, split_uint
+from twinshutter.io.pattern import EXR_SUFFIXES
 from twinshutter.io.source import Codes, StoredFrame
 
 # These formats can reach their last row without decoding the rows before it.
@@ -26,27 +32,40 @@ def set_threads(count: int) -> None:
 
 def read_header(path: Path) -> Header:
     with _opened(path) as image:
-        return _header(path, image)
+        return join_headers(_part_headers(path, image))
 
 
 def read_image(path: Path) -> StoredFrame:
     with _opened(path) as image:
-        header = _header(path, image)
-        types = {channel.type for channel in header.channels}
-        stored = types.pop() if len(types) == 1 else "float"
-        codes = image.read_image(stored)
-        if codes is None or image.has_error:
-            raise _damaged(path, image.geterror())
-        return StoredFrame(header, from_half(codes) if stored == "half" else cast(Codes, codes))
+        parts = _part_headers(path, image)
+        header = join_headers(parts)
+        if not header.parts and header.channels == parts[0].channels:
+            return StoredFrame(header, _read_part(path, image, 0, header))
+        pixels = np.zeros((header.data_window.height, header.data_window.width, len(header.channels)), np.float32)
+        for index, (part, placed) in enumerate(zip(parts, parts_of(header), strict=True)):
+            codes = _read_part(path, image, index, part)
+            region = pixels[part.data_window.within(header.data_window)]
+            for name, stored_name in placed.channels.items():
+                source, target = part.names.index(stored_name), header.names.index(name)
+                if part.channels[source].type == "uint":
+                    whole = _read(path, image, index, range(source, source + 1), "uint")[..., 0]
+                    region[..., target], region[..., header.names.index(name + HIGH_BITS)] = split_uint(whole)
+                else:
+                    region[..., target] = codes[..., source]
+        return StoredFrame(header, pixels)
 
 
 def check_complete(path: Path) -> None:
-    """Finds a truncated file by reading its last row, in the formats where that is cheap."""
+    """Finds a truncated file by reading its last rows, in the formats where that is cheap."""
     with _opened(path) as image:
-        spec = image.spec()
-        cheap = image.format_name() in _SEEKABLE_FORMATS and not spec.tile_width
-        if cheap and image.read_scanline(spec.y + spec.height - 1, 0, "float") is None:
-            raise _damaged(path, image.geterror())
+        for spec in _part_specs(image):
+            cheap = image.format_name() in _SEEKABLE_FORMATS and not spec.tile_width
+            if cheap and image.read_scanline(spec.y + spec.height - 1, 0, "float") is None:
+                raise damaged(path, image.geterror())
+
+
+def damaged(path: Path, reason: str) -> InputError:
+    return InputError(f"{path} is truncated or damaged ({one_line(reason)}). Restore it.")
 
 
 def one_line(message: str) -> str:
@@ -65,30 +84,55 @@ def _opened(path: Path) -> Iterator[oiio.ImageInput]:
     hints.attribute("oiio:UnassociatedAlpha", 1)  # multiplying by alpha is right only after decoding
     image = oiio.ImageInput.open(str(path), hints)
     if image is None:
-        raise InputError(f"{path} is damaged, or of a kind that cannot be read: {one_line(oiio.geterror())}.")
+        reason = one_line(oiio.geterror())
+        if "Subsampled" in reason:
+            raise InputError(f"{path} has subsampled chroma channels, which are not read. Save it as RGB.")
+        raise InputError(f"{path} is damaged, or of a kind that cannot be read: {reason}.")
     try:
         yield image
     finally:
         image.close()
 
 
-def _damaged(path: Path, reason: str) -> InputError:
-    return InputError(f"{path} is truncated or damaged ({one_line(reason)}). Restore it.")
+def _part_specs(image: oiio.ImageInput) -> Iterator[oiio.ImageSpec]:
+    """Moves to each part in turn. The further images of other formats are pages and thumbnails."""
+    count = image.spec().get_int_attribute("oiio:subimages", 1) if image.format_name() == "openexr" else 1
+    for index in range(count):
+        image.seek_subimage(index, 0)
+        yield image.spec()
 
 
-def _header(path: Path, image: oiio.ImageInput) -> Header:
-    spec = image.spec()
+def _part_headers(path: Path, image: oiio.ImageInput) -> list[Header]:
+    headers = [_header(path, spec) for spec in _part_specs(image)]
+    if image.has_error:
+        raise damaged(path, image.geterror())
+    return headers
+
+
+def _read_part(path: Path, image: oiio.ImageInput, index: int, header: Header) -> Codes:
+    types = {channel.type for channel in header.channels}
+    stored = types.pop() if len(types) == 1 else "float"
+    codes = _read(path, image, index, range(len(header.channels)), stored)
+    return from_half(codes) if stored == "half" else codes
+
+
+def _read(path: Path, image: oiio.ImageInput, index: int, channels: range, stored: str) -> NDArray[Any]:
+    codes = image.read_image(index, 0, channels.start, channels.stop, stored)
+    if codes is None or image.has_error:
+        raise damaged(path, image.geterror())
+    return codes
+
+
+def _header(path: Path, spec: oiio.ImageSpec) -> Header:
     if spec.deep:
         raise InputError(f"{path} is a deep image, which cannot be retimed. Flatten it first.")
-    if image.format_name() == "openexr" and spec.get_int_attribute("oiio:subimages", 1) > 1:
-        raise InputError(f"{path} has several parts, and only single-part files are read. Merge or split the parts.")
     channels = []
     for index, name in enumerate(spec.channelnames):
         stored = str(spec.channelformat(index))
-        if stored not in get_args(ChannelType):
+        if stored not in get_args(ChannelType) or (stored == "uint" and path.suffix.lower() not in EXR_SUFFIXES):
             raise InputError(f"{path} stores {name} as {stored}; only 8- to 16-bit integers, half and float are read.")
         channels.append(Channel(name, cast(ChannelType, stored)))
-    metadata = {attribute.name: attribute.value for attribute in spec.extra_attribs if _readable(attribute)}
+    metadata = read_attributes(spec)
     return Header(
         tuple(channels),
         Window(spec.x, spec.y, spec.width, spec.height),
@@ -96,9 +140,3 @@ def _header(path: Path, image: oiio.ImageInput) -> Header:
         cast(str | None, metadata.pop("oiio:ColorSpace", None)),
         metadata,
     )
-
-
-def _readable(attribute: oiio.ParamValue) -> bool:
-    """Unset DPX fields hold arbitrary bytes, which are not text."""
-    value = attribute.value
-    return not isinstance(value, str) or not any("\udc80" <= letter <= "\udcff" for letter in value)

@@ -4,7 +4,10 @@ from fractions import Fraction
 
 from twinshutter.frame import Header
 from twinshutter.timing.rates import standard_rate
+from twinshutter.timing.timecode import Timecode
 
+TIMECODE = "smpte:TimeCode"  # packed, with its user bits
+TIMECODE_TEXT = "timecode"  # as a movie gives it
 _RATE_KEYS = ("FramesPerSecond", "captureRate", "dpx:FrameRate")
 _FASTEST_RATE = 1e6  # frames a second
 
@@ -22,6 +25,15 @@ def shutter_angle(header: Header, rate: Fraction | None) -> float | None:
         return angle
     stated = _number(header, "dpx:ShutterAngle", 1, 360)
     return float(stated) if stated else None
+
+
+def timecode(header: Header, rate: Fraction) -> Timecode | None:
+    match header.metadata.get(TIMECODE) or header.metadata.get(TIMECODE_TEXT):
+        case (int(packed), _):
+            return Timecode.unpack(packed, rate)
+        case str(text):
+            return Timecode.parse(text, rate)
+    return None
 
 
 def largest_code(header: Header) -> int | None:

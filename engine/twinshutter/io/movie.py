@@ -14,6 +14,7 @@ import numpy as np
 
 from twinshutter.errors import InputError
 from twinshutter.frame import Header
+from twinshutter.io.metadata import TIMECODE_TEXT
 from twinshutter.io.source import Codes, Source, StoredFrame
 from twinshutter.io.video_pixels import rgb_codes
 from twinshutter.timing.rates import standard_rate
@@ -140,6 +141,7 @@ class MovieSource(Source):
         is_hdr = curve in ("pq", "hlg")
         gamut = _GAMUTS.get(frame.color_primaries, "rec2020" if is_hdr else "rec709")
         aspect = float(self._stream.sample_aspect_ratio or 1)
+        timecode = self._stream.metadata.get("timecode") or self._container.metadata.get("timecode")
         return replace(
             Header.of_shape(codes.shape, "uint8" if codes.itemsize == 1 else "uint16"),
             colorspace=f"{curve}_{gamut}_{'display' if is_hdr else 'scene'}",
@@ -147,5 +149,6 @@ class MovieSource(Source):
                 "PixelAspectRatio": 1 / aspect if self._quarter_turns % 2 else aspect,
                 "oiio:BitsPerSample": frame.format.components[0].bits,
                 "oiio:UnassociatedAlpha": 1,
+                **({TIMECODE_TEXT: timecode} if timecode else {}),
             },
         )

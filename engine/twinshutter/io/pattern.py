@@ -7,7 +7,9 @@ from pathlib import Path
 
 from twinshutter.errors import InputError
 
-IMAGE_SUFFIXES = frozenset({".exr", ".sxr", ".tif", ".tiff", ".dpx", ".cin", ".png", ".jpg", ".jpeg"})
+EXR_SUFFIXES = frozenset({".exr", ".sxr"})
+IMAGE_SUFFIXES = EXR_SUFFIXES | frozenset({".tif", ".tiff", ".dpx", ".cin", ".png", ".jpg", ".jpeg"})
+RAW_SUFFIXES = frozenset({".dng", ".raw12"})
 
 _PLACEHOLDER = re.compile(r"(?P<marks>#+|@+)|%(?P<printf>\d{0,2})d|\$F(?P<bare>\d?)|\$\{F(?P<braced>\d?)\}")
 # A hyphen is a minus sign only after a separator: plate.-005.exr is frame -5, and plate-005.exr is frame 5.
@@ -35,20 +37,21 @@ class FilePattern:
     @classmethod
     def of_file(cls, path: Path) -> "tuple[FilePattern, int] | None":
         """The pattern and frame number of one numbered file."""
-        found = _NUMBERED.fullmatch(path.name)
+        found = _NUMBERED.fullmatch(path.stem)  # .raw12 ends in digits
         if not found:
             return None
-        return cls(path.parent, found["prefix"], len(found["number"]), found["suffix"]), int(found["number"])
+        suffix = found["suffix"] + path.suffix
+        return cls(path.parent, found["prefix"], len(found["number"]), suffix), int(found["number"])
 
     @classmethod
     def in_folder(cls, folder: Path) -> "FilePattern":
         """The pattern of the folder's one sequence."""
         images = (folder / name for name in _names_in(folder) if not name.startswith("."))
-        numbered = (cls.of_file(path) for path in images if path.suffix.lower() in IMAGE_SUFFIXES)
+        numbered = (cls.of_file(path) for path in images if path.suffix.lower() in IMAGE_SUFFIXES | RAW_SUFFIXES)
         widest_first = sorted((found[0] for found in numbered if found), key=lambda pattern: -pattern.padding)
         patterns = list({(pattern.prefix, pattern.suffix): pattern for pattern in widest_first}.values())
         if not patterns:
-            raise InputError(f"{folder} holds no numbered EXR, TIFF, DPX, PNG or JPEG files.")
+            raise InputError(f"{folder} holds no numbered EXR, TIFF, DPX, PNG, JPEG, DNG or raw12 files.")
         if len(patterns) > 1:
             names = ", ".join(sorted(Path(str(pattern)).name for pattern in patterns)[:5])
             raise InputError(f"{folder} holds {len(patterns)} sequences ({names}). Name one of them.")

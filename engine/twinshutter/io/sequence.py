@@ -7,28 +7,28 @@ from twinshutter.errors import InputError
 from twinshutter.frame import Header, Window
 from twinshutter.io.image import check_complete, read_header, read_image
 from twinshutter.io.metadata import frame_rate
-from twinshutter.io.pattern import IMAGE_SUFFIXES, FilePattern
+from twinshutter.io.pattern import EXR_SUFFIXES, FilePattern
 from twinshutter.io.source import Source, StoredFrame
 
 
 class SequenceSource(Source):
+    """A subclass reads another kind of file by replacing `_read_header`, `_read_file` and `_check_complete`."""
+
     def __init__(self, paths: dict[int, Path], pattern: FilePattern | None = None) -> None:
         self._paths = paths
         self._first = paths[min(paths)]
         self._kind = self._first.suffix.lower()
         self.name = str(pattern or self._first)
-        if self._kind not in IMAGE_SUFFIXES:
-            raise InputError(f"{self.name} is not an EXR, TIFF, DPX, PNG or JPEG sequence. Convert it to one.")
         self.pattern = pattern
         self.frames = range(min(paths), max(paths) + 1)
-        self.header = read_header(self._first)
+        self.header = self._read_header(self._first)
         self.rate = frame_rate(self.header)
         if self._kind in (".dpx", ".cin"):
             self.default_colorspace = "cineon"
             self.premultiplied = False  # a film scan's fourth channel is a matte of its own
 
     def read(self, number: int) -> StoredFrame:
-        stored = read_image(self._path(number))
+        stored = self._read_file(self._path(number))
         self._require_like_first(number, stored.header)
         return stored
 
@@ -36,7 +36,7 @@ class SequenceSource(Source):
         return str(self._path(number))
 
     def header_of(self, number: int) -> Header:
-        header = read_header(self._path(number))
+        header = self._read_header(self._path(number))
         self._require_like_first(number, header)
         return header
 
@@ -45,7 +45,7 @@ class SequenceSource(Source):
 
     def check(self, number: int) -> None:
         super().check(number)
-        check_complete(self._path(number))
+        self._check_complete(self._path(number))
 
     def canvas(self) -> Window:
         window = self.header.data_window
@@ -58,9 +58,18 @@ class SequenceSource(Source):
     def files(self) -> list[Path]:
         return list(self._paths.values())
 
+    def _read_header(self, path: Path) -> Header:
+        return read_header(path)
+
+    def _read_file(self, path: Path) -> StoredFrame:
+        return read_image(path)
+
+    def _check_complete(self, path: Path) -> None:
+        check_complete(path)
+
     @property
     def _has_windows(self) -> bool:
-        return self._kind in (".exr", ".sxr")
+        return self._kind in EXR_SUFFIXES
 
     def _path(self, number: int) -> Path:
         return self._paths.get(number) or (self.pattern.path(number) if self.pattern else self._first)
@@ -78,5 +87,6 @@ class SequenceSource(Source):
         return (
             f"is {header.display_window}",
             f"has the channels {', '.join(header.names)}",
+            f"has {len(header.parts) or 1} part{'s' * bool(header.parts)}",
             "" if self._has_windows else f"holds {header.data_window} {types} pixels",
         )

@@ -23,6 +23,17 @@ class StoredFrame:
     codes: Codes
 
 
+@dataclass(frozen=True)
+class Camera:
+    """What a raw take says about its sensor. The fields are named after the settings that overrule them."""
+
+    cfa: str | None
+    black: float
+    white: float
+    white_balance: tuple[float, ...] | None = None
+    camera_matrix: tuple[float, ...] | None = None
+
+
 class Source(ABC):
     """Numbered frames. Every method may be called from any thread."""
 
@@ -31,6 +42,7 @@ class Source(ABC):
     header: Header  # of the first frame
     rate: Fraction | None = None  # frames a second
     pattern: FilePattern | None = None
+    camera: Camera | None = None
     default_colorspace = "srgb_rec709_scene"  # of untagged integers
     premultiplied = True  # whether stored colour is multiplied by alpha, unless a header says otherwise
 

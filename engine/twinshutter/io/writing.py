@@ -1,29 +1,20 @@
 """Writing one image file through OpenImageIO."""
 
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import OpenImageIO as oiio
-from numpy.typing import NDArray
 
 from twinshutter.arrays import Pixels
 from twinshutter.errors import InputError, UsageError
 from twinshutter.frame import Frame, Header
 from twinshutter.io.atomic import atomic_write
+from twinshutter.io.attributes import write_attributes
 from twinshutter.io.exr_rows import append_rows
 from twinshutter.io.half import HALF_MAX, to_half
 from twinshutter.io.image import check_complete, one_line
-
-# A bare pair or list of numbers does not say which of EXR's attribute types it was.
-_ATTRIBUTE_TYPES = {
-    "FramesPerSecond": "rational",
-    "captureRate": "rational",
-    "smpte:TimeCode": "timecode",
-    "smpte:KeyCode": "keycode",
-    "worldtocamera": "matrix",
-    "worldtoscreen": "matrix",
-    "worldtoNDC": "matrix",
-}
+from twinshutter.io.parts import split_frame
 
 
 def write_image(path: Path, frame: Frame, compression: str = "zip") -> bool:
@@ -32,14 +23,12 @@ def write_image(path: Path, frame: Frame, compression: str = "zip") -> bool:
     if output is None:
         raise UsageError(f"{path} cannot be written: {one_line(oiio.geterror())}.")
     pixels = _within_half_range(frame)
-    by_rows = output.format_name() == "openexr" and compression == "none"
+    parts = split_frame(Frame(frame.header, pixels))
     with atomic_write(path) as partial:
-        opened = output.open(str(partial), _spec(frame.header, compression))
-        written = opened and (by_rows or output.write_image(_as_stored(frame.header, pixels)))
-        if not (output.close() and written):
-            raise OSError(one_line(output.geterror()))
-        if by_rows:
-            append_rows(partial, frame.header, pixels)
+        if output.format_name() == "openexr" and compression == "none" and len(parts) == 1:
+            _write_uncompressed(partial, parts[0])
+        else:
+            _write_parts(output, partial, parts, compression)
         try:
             check_complete(partial)  # closing does not report a disk that filled during the last buffered write
         except InputError as error:
@@ -47,9 +36,33 @@ def write_image(path: Path, frame: Frame, compression: str = "zip") -> bool:
     return pixels is not frame.pixels
 
 
-def _as_stored(header: Header, pixels: Pixels) -> Pixels | NDArray[np.float16]:
-    all_half = all(channel.type == "half" for channel in header.channels)
-    return to_half(pixels) if all_half else np.ascontiguousarray(pixels)
+def _write_uncompressed(path: Path, part: Frame) -> None:
+    output = oiio.ImageOutput.create("exr")
+    if output is None or not (output.open(str(path), _spec(part.header, "none")) and output.close()):
+        raise OSError(one_line(output.geterror() if output else oiio.geterror()))
+    append_rows(path, part.header, part.pixels)
+
+
+def _write_parts(output: oiio.ImageOutput, path: Path, parts: list[Frame], compression: str) -> None:
+    name, specs = str(path), tuple(_spec(part.header, compression) for part in parts)
+    written = output.open(name, specs) if specs[1:] else output.open(name, specs[0])
+    for index, (part, spec) in enumerate(zip(parts, specs, strict=True)):
+        written = written and (not index or output.open(name, spec, "AppendSubimage")) and _write_pixels(output, part)
+    if not (output.close() and written):
+        raise OSError(one_line(output.geterror()))
+
+
+def _write_pixels(output: oiio.ImageOutput, part: Frame) -> bool:
+    types = {channel.type for channel in part.header.channels}
+    if "uint" not in types:
+        return output.write_image(to_half(part.pixels) if types == {"half"} else np.ascontiguousarray(part.pixels))
+    # From Python, OpenImageIO takes one type for all channels and would round IDs. From a file, it copies them exactly.
+    with tempfile.TemporaryDirectory() as folder:
+        staged = Path(folder) / "part.exr"
+        _write_uncompressed(staged, part)
+        image = oiio.ImageInput.open(str(staged))
+        copied = image is not None and output.copy_image(image)
+        return image is not None and image.close() and copied
 
 
 def _within_half_range(frame: Frame) -> Pixels:
@@ -72,17 +85,8 @@ def _spec(header: Header, compression: str) -> oiio.ImageSpec:
     spec.alpha_channel = header.names.index("A") if "A" in header.names else -1
     spec.x, spec.y = data.x, data.y
     spec.full_x, spec.full_y, spec.full_width, spec.full_height = display.x, display.y, display.width, display.height
-    for name, value in header.metadata.items():
-        _set_attribute(spec, name, value)
+    write_attributes(spec, header.metadata)
     if header.colorspace:
         spec.attribute("oiio:ColorSpace", header.colorspace)
     spec.attribute("compression", compression)
     return spec
-
-
-def _set_attribute(spec: oiio.ImageSpec, name: str, value: object) -> None:
-    if isinstance(value, str | int | float):
-        spec.attribute(name, value)
-    elif isinstance(value, tuple) and value:
-        element = {str: "string", int: "int"}.get(type(value[0]), "float")
-        spec.attribute(name, oiio.TypeDesc(_ATTRIBUTE_TYPES.get(name, f"{element}[{len(value)}]")), value)

@@ -2,7 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from twinshutter.errors import OutputError, UsageError
@@ -25,15 +26,20 @@ def check_destination(pattern: FilePattern, frames: Iterable[int], sources: Sequ
     existing = [path for path in map(pattern.path, frames) if os.path.lexists(path)]
     refuse_sources(existing, sources)
     for path in existing:
-        if path.is_dir():
-            raise OutputError(f"{path} is a folder. Choose another name.")
-        if not overwrite and not is_own_render(path):
-            raise OutputError(f"{path} exists, and is not a render of ours. Choose another name, or pass --overwrite.")
+        check_replaceable(path, is_own_render, overwrite)
 
 
-def refuse_sources(paths: Sequence[Path], sources: Sequence[Source]) -> None:
+def check_replaceable(path: Path, is_ours: Callable[[Path], bool], overwrite: bool) -> None:
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where a folder is forbidden)
+        raise OutputError(f"{path} is a folder. Choose another name.")
+    if os.path.lexists(path) and not overwrite and not is_ours(path):
+        raise OutputError(f"{path} exists, and is not a render of ours. Choose another name, or pass --overwrite.")
+
+
+def refuse_sources(paths: Sequence[Path], sources: Sequence[Source], other_inputs: Iterable[Path] = ()) -> None:
     """Compares the files themselves, so that links and other spellings of a path are caught."""
-    source_files = {_identity(file) for source in sources for file in source.files()} - {None} if paths else set()
+    files = chain(other_inputs, *(source.files() for source in sources))
+    source_files = set(map(_identity, files)) - {None} if paths else set()
     for path in paths:
         if _identity(path) in source_files:
             raise UsageError(f"{path} is a source file, which is never overwritten. Choose another name.")

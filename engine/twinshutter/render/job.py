@@ -7,6 +7,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import chain, groupby, pairwise
 from math import ceil, floor
 from pathlib import Path
@@ -14,11 +15,12 @@ from pathlib import Path
 from twinshutter.errors import CancelledError, InputError, UsageError
 from twinshutter.io.half import HALF_MAX
 from twinshutter.io.writing import write_image
+from twinshutter.render.companions import Review, TimingExport
 from twinshutter.render.destination import check_destination, make_writable, output_pattern
 from twinshutter.render.retimer import Retimer
 from twinshutter.timing.frame_list import format_frames
+from twinshutter.timing.mapping import MOST_FRAMES
 
-_MOST_FRAMES = 1_000_000
 _MOST_WORKERS = 4  # each holds a frame's buffers, and the kernels spread every frame over all cores anyway
 
 log = logging.getLogger("twinshutter")
@@ -34,6 +36,13 @@ class Progress:
     total: int
 
 
+@dataclass(frozen=True)
+class PlannedFrame:
+    frame: int
+    source_time: Fraction
+    source_frames: Sequence[int]  # those that are read to make it
+
+
 class Job:
     """Writes a retimer's frames as an EXR sequence. Making a job checks its sources and destination."""
 
@@ -41,17 +50,39 @@ class Job:
         self._retimer = retimer
         self.pattern = output_pattern(output)
         self.frames: Sequence[int] = retimer.settings.frames or retimer.timing.frames
-        if self.frames[_MOST_FRAMES:]:
-            raise UsageError(f"The job has over {_MOST_FRAMES:,} frames. Check --speed and --fps, or pass --frames.")
+        if self.frames[MOST_FRAMES:]:
+            raise UsageError(f"The job has over {MOST_FRAMES:,} frames. Check --speed and --fps, or pass --frames.")
         self._require_times_in_source()
         check_destination(self.pattern, self.frames, retimer.take.plates.sources, retimer.settings.overwrite)
+        settings = retimer.settings
+        self._export = TimingExport(retimer, settings.export_timing) if settings.export_timing else None
+        self._review = Review(retimer, settings.review) if settings.review else None
         self._check_sources()
+
+    def plan(self) -> Iterator[PlannedFrame]:
+        """What each frame shows and needs, without rendering it."""
+        for number in self.frames:
+            time = self._retimer.timing.source_time(number)
+            yield PlannedFrame(number, time, self._retimer.pipeline.frames_needed(time))
+
+    def export_timing(self) -> None:
+        """Writes the file that the `export_timing` setting names, if any. `run` does so too."""
+        if self._export:
+            self._export.write(self.frames)
 
     def run(self, progress: Callable[[Progress], object] | None = None, cancel: threading.Event | None = None) -> None:
         """Calls `progress` on this thread. Setting `cancel` raises CancelledError, and leaves only whole frames."""
         make_writable(self.pattern.folder)
+        if review := self._retimer.settings.review:
+            make_writable(review.parent)
         self._warn_of_leftovers()
+        self.export_timing()
         stop = cancel or threading.Event()
+        self._render(progress, stop)
+        if self._review:
+            self._review.write(self._path_unless_stopped(number, stop) for number in sorted(self.frames))
+
+    def _render(self, progress: Callable[[Progress], object] | None, stop: threading.Event) -> None:
         pool = ThreadPoolExecutor(min(self._retimer.threads, _MOST_WORKERS), "twinshutter")
         warned = False
         try:
@@ -92,36 +123,42 @@ class Job:
                 self._retimer.pipeline.prepare(self._retimer.timing.source_time(number))
 
     def _write(self, number: int, stop: threading.Event) -> bool:
+        path = self._path_unless_stopped(number, stop)
+        return write_image(path, self._retimer.frame(number), self._retimer.settings.compression)
+
+    def _path_unless_stopped(self, number: int, stop: threading.Event) -> Path:
         if stop.is_set():
             raise CancelledError(f"Cancelled before {self.pattern.path(number)}.")
-        return write_image(self.pattern.path(number), self._retimer.frame(number), self._retimer.settings.compression)
+        return self.pattern.path(number)
 
     def _warn_of_leftovers(self) -> None:
         """A longer, earlier render would play on as the tail of this one. Its frames are not ours to delete."""
-        if leftovers := [number for number in self.pattern.existing() if number not in self._retimer.timing.frames]:
+        others = self.pattern.existing().keys() - self.frames
+        if leftovers := [number for number in others if number not in self._retimer.timing.frames]:
             log.warning("%s also has frames %s, which are not part of this retime.", self.pattern, _brief(leftovers))
 
     def _require_times_in_source(self) -> None:
         timing, held = self._retimer.timing, self._retimer.source_frames
-        outside = [number for number in self.frames if number not in timing.frames]
-        if outside:
-            times = map(timing.source_time, outside)
-            lacking = {frame for time in times for frame in (floor(time), ceil(time)) if frame not in held}
+        times = {number: timing.source_time(number) for number in self.frames}
+        if outside := [number for number, time in times.items() if not self._retimer.holds(time)]:
+            lacking = {end(times[number]) for number in outside for end in (floor, ceil)}
+            narrowed = "--input-range" if self._retimer.settings.input_range else self._retimer.take.source.name
             raise InputError(
-                f"{self._retimer.take.source.name} holds frames {held[0]} to {held[-1]}, but {_outputs_need(outside)} "
-                f"source frames {_brief(lacking)}. Keep --frames within {timing.frames[0]} to {timing.frames[-1]}."
+                f"{narrowed} holds frames {held[0]} to {held[-1]}, but {_outputs_need(outside)} source frames "
+                f"{_brief([frame for frame in lacking if frame not in held])}. "
+                "Leave those out with --frames, or pass --past-ends hold."
             )
 
     def _check_sources(self) -> None:
-        retimer, plates = self._retimer, self._retimer.take.plates
+        plates = self._retimer.take.plates
         needed_by: defaultdict[int, list[int]] = defaultdict(list)
-        for number in self.frames:
-            for frame in retimer.pipeline.frames_needed(retimer.timing.source_time(number)):
-                needed_by[frame].append(number)
-        missing = sorted(frame for frame in needed_by if not all(source.has(frame) for source in plates.sources))
+        for planned in self.plan():
+            for frame in planned.source_frames:
+                needed_by[frame].append(planned.frame)
+        missing = sorted(frame for frame in needed_by if not plates.has(frame))
         if missing:
             others = f" (also missing: {_brief(missing[1:])})" if missing[1:] else ""
-            plates.require(missing[0], f"{_outputs_need(needed_by[missing[0]])} it{others}")
+            plates.require(missing[0], f"{_outputs_need(needed_by[missing[0]])} it{others}", bridgeable=True)
         for frame in sorted(needed_by):
             for source in plates.sources:
                 source.check(frame)
@@ -131,6 +168,6 @@ def _outputs_need(numbers: Sequence[int]) -> str:
     return f"output frames {_brief(numbers)} need" if numbers[1:] else f"output frame {numbers[0]} needs"
 
 
-def _brief(numbers: Sequence[int] | set[int]) -> str:
+def _brief(numbers: Sequence[int]) -> str:
     items = format_frames(numbers).split(",")
     return ",".join(items if len(items) <= 8 else [*items[:7], "...", items[-1]])

@@ -3,6 +3,7 @@
 import logging
 import threading
 from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 
@@ -18,9 +19,14 @@ log = logging.getLogger("twinshutter")
 
 
 class Plates:
-    def __init__(self, main: Decoder, long: Decoder | None) -> None:
+    def __init__(self, main: Decoder, long: Decoder | None, input_range: range | None = None) -> None:
         self.main, self._long = main, long
-        self.frames = main.source.frames
+        whole = main.source.frames
+        self.frames = input_range or whole
+        if self.frames[0] not in whole or self.frames[-1] not in whole:
+            raise InputError(
+                f"{main.source.name} holds frames {whole[0]} to {whole[-1]}. Keep --input-range within them."
+            )
         self.sources = [decoder.source for decoder in (main, long) if decoder]
         if long:
             _require_pair(main.source, long.source)
@@ -41,11 +47,20 @@ class Plates:
         if sum(plate.pixels.nbytes for plate in plates.values()) * len(self.sources) <= _KEPT_BYTES:
             self._kept = dict(plates)
 
-    def require(self, number: int, needed_by: str) -> None:
+    def has(self, number: int) -> bool:
+        return all(source.has(number) for source in self.sources)
+
+    def runs(self) -> list[range]:
+        """The stretches of frames that have no gap."""
+        runs = (list(run) for present, run in groupby(self.frames, self.has) if present)
+        return [range(run[0], run[-1] + 1) for run in runs]
+
+    def require(self, number: int, needed_by: str, bridgeable: bool = False) -> None:
         """`needed_by` completes the message about a missing frame, as in "calibration needs it"."""
         for source in self.sources:
             if not source.has(number):
-                raise InputError(f"{source.name_of(number)} is missing; {needed_by}. Restore it.")
+                way_out = "Restore it, or pass --missing bridge" if bridgeable else "Restore it"
+                raise InputError(f"{source.name_of(number)} is missing; {needed_by}. {way_out}.")
 
     def _pixels(self, decoder: Decoder, number: int) -> Pixels:
         frame = decoder.read(number)

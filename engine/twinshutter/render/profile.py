@@ -9,7 +9,7 @@ from twinshutter.render.settings import DECODING, TABLE, Settings
 from twinshutter.sensor import profile
 from twinshutter.sensor.model import Sensor
 
-_DECODING_NAMES = [setting.name for setting in TABLE if setting.group == DECODING]
+_DECODING_NAMES = [setting.name for setting in TABLE if setting.group == DECODING and setting.name != "channel_rules"]
 
 
 @dataclass(frozen=True)

@@ -1,29 +1,33 @@
 """The retimer: a frame at any source time."""
 
-import operator
 import os
 import threading
-from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, reduce
-from math import floor
 
 import numpy as np
 
 from twinshutter import backends
-from twinshutter.errors import InputError, UsageError
-from twinshutter.frame import Frame
+from twinshutter.channels import Meaning
+from twinshutter.errors import InputError
+from twinshutter.frame import Frame, Header
 from twinshutter.io import image
 from twinshutter.io.opening import Footage
 from twinshutter.models.network import NO_NETWORKS, Networks
 from twinshutter.models.presets import PRESETS
 from twinshutter.motion.flow import FlowEstimator
+from twinshutter.render.bridging import Bridged, Read
+from twinshutter.render.development import Development
 from twinshutter.render.header import output_header
+from twinshutter.render.interpolation import Dissolve, Interpolator, Nearest
 from twinshutter.render.pipeline import Pipeline
 from twinshutter.render.settings import Settings
 from twinshutter.render.take import Take
+from twinshutter.render.timing import timing_of
 from twinshutter.sensor.model import Sensor
-from twinshutter.timing.mapping import ConstantSpeed, RateChange, Timing
+from twinshutter.timing.mapping import Timing
+
+_UNMIXED = (Meaning.PICKED, Meaning.NORMAL, Meaning.CRYPTOMATTE)
 
 
 class Retimer:
@@ -49,16 +53,18 @@ class Retimer:
         image.set_threads(self.threads)
         self.take = Take(source, self.settings, long, first_frame)
         self.source_frames = self.take.plates.frames
-        self._pipeline: Pipeline | None = None
+        self.development = Development(self.take)
+        self._pipeline: Interpolator | None = None
         self._starting = threading.Lock()
 
-    @cached_property
+    @property
     def timing(self) -> Timing:
-        if self.settings.fps is None:
-            return ConstantSpeed(self.source_frames, self.settings.speed or Fraction(1))
-        if self.take.rate is None:
-            raise UsageError(f"{self.take.source.name} does not say its frame rate, which --fps needs. Pass --fps-in.")
-        return RateChange(self.source_frames, self.take.rate, self.settings.fps)
+        return self._timing_and_rate[0]
+
+    @property
+    def rate(self) -> Fraction | None:
+        """The output's frames a second."""
+        return self._timing_and_rate[1]
 
     @property
     def sensor(self) -> Sensor:
@@ -66,13 +72,13 @@ class Retimer:
             return self.take.calibration.sensor
 
     @property
-    def pipeline(self) -> Pipeline:
-        sensor = self.sensor
+    def pipeline(self) -> Interpolator:
+        sensor, read, runs = self.sensor, self.take.plates.read, self.take.runs
         with self._starting:
-            if self._pipeline is None:
-                self._pipeline = Pipeline(
-                    self.take.plates.read, self.source_frames, sensor, self._networks(), self._flow
-                )
+            if self._pipeline is None and len(runs) > 1:
+                self._pipeline = Bridged(self._interpolator, read, runs, sensor)
+            elif self._pipeline is None:
+                self._pipeline = self._interpolator(read, runs[0], sensor)
             return self._pipeline
 
     def _networks(self) -> Networks:
@@ -84,22 +90,45 @@ class Retimer:
 
     def frame(self, number: int) -> Frame:
         """An output frame, by its number."""
-        return self.frame_at(self.timing.source_time(number))
+        return self._frame(self.timing.source_time(number), number - self.timing.frames.start)
 
     def frame_at(self, time: Fraction | float) -> Frame:
         """The scene at a source time, which may lie between frames. Its pixels are read-only."""
-        first, last = self.source_frames[0], self.source_frames[-1]
-        if not first <= time <= last:
+        return self._frame(time, None)
+
+    def holds(self, time: Fraction | float) -> bool:
+        return self.source_frames[0] <= time <= self.source_frames[-1]
+
+    @cached_property
+    def _timing_and_rate(self) -> tuple[Timing, Fraction | None]:
+        return timing_of(self.take)
+
+    def _interpolator(self, read: Read, frames: range, sensor: Sensor) -> Interpolator:
+        pipeline = Pipeline(read, frames, sensor, self.settings.quality)
+        if self.settings.interpolation == "blend":
+            return Dissolve(
+                pipeline, [index for index, meaning in enumerate(self.take.meanings) if meaning in _UNMIXED]
+            )
+        return Nearest(pipeline) if self.settings.interpolation == "frame" else pipeline
+
+    def _frame(self, time: Fraction | float, elapsed: int | None) -> Frame:
+        if not self.holds(time):
+            first, last = self.source_frames[0], self.source_frames[-1]
             raise InputError(f"{self.take.source.name} holds times {first} to {last}, and not {float(time):g}.")
         time = Fraction(str(time))  # so that 1.1 is the same time as 11/10
+        header = output_header(self.take, self._source_header(time), time, self.rate, elapsed)
+        light = self.pipeline.pixels_at(time)[header.data_window.within(self.take.plates.canvas)]
+        frame = self.development(Frame(header, np.ascontiguousarray(light)), self.sensor.ratio)
+        frame.pixels.flags.writeable = False  # it may be a view of a cached frame
+        return frame
+
+    def _source_header(self, time: Fraction) -> Header:
+        """That of the frame at or before a time, with windows that cover every frame used."""
         plates, needed = self.take.plates, self.pipeline.frames_needed(time)
         for number in needed:
-            plates.require(number, f"source time {float(time):g} needs it")
-        window = reduce(operator.or_, (plates.header_of(number).data_window for number in needed))
-        header = replace(output_header(self.take, plates.header_of(floor(time)), time), data_window=window)
-        pixels = np.ascontiguousarray(self.pipeline.pixels_at(time)[window.within(plates.canvas)])
-        pixels.flags.writeable = False  # it may be a view of a cached frame
-        return Frame(header, pixels)
+            plates.require(number, f"source time {float(time):g} needs it", bridgeable=True)
+        before = max((number for number in needed if number <= time), default=needed[0])
+        return reduce(Header.covering, map(plates.header_of, needed), plates.header_of(before))
 
 
 def usable_cores() -> int:

@@ -1,9 +1,11 @@
 """One row of the settings table, and the kinds of value that a row can hold."""
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
 from typing import Any, Generic, TypeAlias, TypeVar, cast, overload
 
 from twinshutter.errors import UsageError
@@ -61,6 +63,25 @@ def integer(least: int, most: int) -> Kind[int]:
     return Kind("integer", parse, (least, most))
 
 
+def numbers(count: int, least: float, most: float) -> Kind[tuple[float, ...]]:
+    def parse(text: str) -> tuple[float, ...]:
+        values = tuple(map(number(least, most).read, re.findall(r"[^\s,;()\[\]]+", text)))
+        if len(values) != count:
+            raise ValueError(f"write {count} numbers with commas between them")
+        return values
+
+    return Kind("text", parse)
+
+
+def file_ending(*suffixes: str) -> Kind[Path]:
+    def parse(text: str) -> Path:
+        if Path(text).suffix.lower() not in suffixes:
+            raise ValueError(f"its name must end in {' or '.join(suffixes)}")
+        return Path(text)
+
+    return Kind("path", parse)
+
+
 class Setting(Generic[T]):
     """A field of `Settings`. It takes a value or the text of one, and holds the checked value."""
 
@@ -97,4 +118,4 @@ class Setting(Generic[T]):
         try:
             return self.kind.read(text)
         except ValueError as error:
-            raise UsageError(f"{self.flag} {text!r} is not valid: {error}.") from error
+            raise UsageError(f"{self.flag} {text[:300]!r} is not valid: {error}.") from error

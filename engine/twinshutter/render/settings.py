@@ -6,11 +6,13 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
+from twinshutter.channels import Rules, parse_rules
 from twinshutter.errors import UsageError
 from twinshutter.models.presets import PRESETS
-from twinshutter.render.setting import Kind, Setting, choice, integer, number, switch
-from twinshutter.timing.frame_list import parse_frames
-from twinshutter.timing.rates import parse_rate, parse_speed
+from twinshutter.render.setting import Kind, Setting, choice, file_ending, integer, number, numbers, switch
+from twinshutter.timing.frame_list import parse_frames, parse_range
+from twinshutter.timing.rates import parse_fraction, parse_rate, parse_speed
+from twinshutter.timing.reading import is_timeline
 
 TIMING, SENSOR, DECODING, OUTPUT, ENGINE = "Timing", "Sensor", "Decoding", "Output", "Engine"
 
@@ -29,6 +31,14 @@ def _parse_cfa(text: str) -> str:
     return letters
 
 
+def _parse_size(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d{1,5})\s*[x,\s\N{MULTIPLICATION SIGN}]\s*(\d{1,5})", text.strip().lower())
+    if not found or not int(found[1]) * int(found[2]) or int(found[1]) % 2:
+        raise ValueError("write an even width and a height, as in 4096x3072")
+    return int(found[1]), int(found[2])
+
+
+_TEXT = Kind("text", str.strip)
 _RATE = Kind("fraction", parse_rate, (0.001, 100_000))
 _PATH = Kind("path", Path)
 
@@ -43,13 +53,68 @@ class Settings:
         TIMING,
         "Speed",
         "Source frames for each output frame: 0.25, 25% or 1/4. A negative speed plays backwards from the last frame. "
-        "With neither this nor --fps, the speed is 1.",
+        "If nothing sets the timing, the speed is 1.",
     )
     fps: Setting[Fraction | None] = Setting(
         _RATE, None, TIMING, "Output rate", "Convert to this frame rate and keep the duration: 60, 59.94 or 60000/1001."
     )
     fps_in: Setting[Fraction | None] = Setting(
         _RATE, None, TIMING, "Source rate", "The source's frame rate, in place of what its metadata says."
+    )
+    speed_curve: Setting[str | None] = Setting(
+        _TEXT,
+        None,
+        TIMING,
+        "Output speed",
+        "The speed at each output frame, where 1 is normal: Nuke curve text, or a .nk file, a table or an .otio file.",
+    )
+    input_speed_curve: Setting[str | None] = Setting(
+        _TEXT, None, TIMING, "Input speed", "The speed at each source frame, in the same forms as --speed-curve."
+    )
+    frame_curve: Setting[str | None] = Setting(
+        _TEXT, None, TIMING, "Frame", "The source time at each output frame, in the same forms as --speed-curve."
+    )
+    clip: Setting[str | None] = Setting(
+        _TEXT, None, TIMING, "Clip", "The name or number of a clip, where an .otio file holds several."
+    )
+    freeze: Setting[Fraction | None] = Setting(
+        Kind("fraction", parse_fraction, (-1e9, 1e9)),
+        None,
+        TIMING,
+        "Freeze",
+        "Hold this source time, which may lie between frames, for the length of the source.",
+    )
+    reverse: Setting[bool] = Setting(switch(), False, TIMING, "Reverse", "Play the source backwards.")
+    start_frame: Setting[int | None] = Setting(
+        integer(-(10**9), 10**9),
+        None,
+        TIMING,
+        "Start frame",
+        "The first output frame. If not given, the first source frame or a frame curve's first key.",
+    )
+    input_range: Setting[range | None] = Setting(
+        Kind("text", parse_range), None, TIMING, "Input range", "Use only these source frames, as in 1001-1100."
+    )
+    past_ends: Setting[str] = Setting(
+        choice("error", "hold", "loop", "bounce"),
+        "error",
+        TIMING,
+        "Past the ends",
+        "What a time outside the source frames shows.",
+    )
+    missing: Setting[str] = Setting(
+        choice("error", "bridge"),
+        "error",
+        TIMING,
+        "Missing frames",
+        "bridge interpolates across a gap in the sequence, from the frames either side of it.",
+    )
+    interpolation: Setting[str] = Setting(
+        choice("motion", "blend", "frame"),
+        "motion",
+        TIMING,
+        "Interpolation",
+        "Between source frames, follow the motion, dissolve, or take the nearer frame.",
     )
     frames: Setting[tuple[int, ...] | None] = Setting(
         Kind("text", parse_frames),
@@ -114,29 +179,67 @@ class Settings:
     )
 
     colorspace: Setting[str | None] = Setting(
-        Kind("text", str.strip),
+        _TEXT,
         None,
         DECODING,
         "Colour space",
         "What the source holds: linear, srgb, rec709, cineon, or a name from the OpenColorIO config.",
     )
     black: Setting[float | None] = Setting(
-        number(-65_535, 65_535), None, DECODING, "Black level", "The stored value of no light; 0 if not given."
+        number(-65_535, 65_535),
+        None,
+        DECODING,
+        "Black level",
+        "The stored value of no light. If not given, a raw file's own, or else 0.",
     )
     white: Setting[float | None] = Setting(
         number(0, 1e9),
         None,
         DECODING,
         "White level",
-        "The stored value at which the sensor clips. If not given, 1 in float files and the top code in others.",
+        "The stored value at which the sensor clips. If not given, a raw file's own, 1 in float files and the top "
+        "code in others.",
+    )
+    white_balance: Setting[tuple[float, ...] | None] = Setting(
+        numbers(3, 0.01, 100),
+        None,
+        DECODING,
+        "White balance",
+        "Gains for red, green and blue, as in 2.1,1,1.5. If not given, those of a DNG take's first frame.",
+    )
+    camera_matrix: Setting[tuple[float, ...] | None] = Setting(
+        numbers(9, -100, 100),
+        None,
+        DECODING,
+        "Camera matrix",
+        "Nine numbers, row by row, from balanced camera values to linear Rec.709. If not given, a DNG's own.",
+    )
+    raw_size: Setting[tuple[int, int] | None] = Setting(
+        Kind("text", _parse_size), None, DECODING, "Raw size", "The size of .raw12 frames, if it is not 4096x3072."
+    )
+    channel_rules: Setting[Rules | None] = Setting(
+        Kind("text", parse_rules),
+        None,
+        DECODING,
+        "Channel rules",
+        "What channels or layers mean, in place of what their names suggest, as in wet=data,obj*=picked. The meanings "
+        "are colour, data, picked, normal, vector and cryptomatte.",
     )
 
+    output_colorspace: Setting[str | None] = Setting(
+        _TEXT,
+        None,
+        OUTPUT,
+        "Output colour space",
+        "A space or role of the OpenColorIO config. If not given, the output is linear with the source's primaries.",
+    )
     depth: Setting[str] = Setting(
         choice("auto", "half", "float"),
         "auto",
         OUTPUT,
         "Depth",
-        "auto keeps each float channel's type, and writes integers as half up to 12 bits and as float above.",
+        "auto keeps each float channel's type, and writes integers as half up to 12 bits and as float above. "
+        "Depth, position and IDs are never narrowed.",
     )
     compression: Setting[str] = Setting(
         choice("zip", "zips", "none", "rle", "piz", "pxr24", "b44", "b44a", "dwaa", "dwab"),
@@ -145,6 +248,20 @@ class Settings:
         "Compression",
         "EXR compression. pxr24, b44, b44a, dwaa and dwab lose precision.",
     )
+    export_timing: Setting[Path | None] = Setting(
+        file_ending(".nk", ".csv", ".txt"),
+        None,
+        OUTPUT,
+        "Export timing",
+        "Also write each output frame's source time: as a Nuke TimeWarp (.nk), or as a table (.csv or .txt).",
+    )
+    review: Setting[Path | None] = Setting(
+        file_ending(".mp4", ".mov"), None, OUTPUT, "Review movie", "Also write the frames as an H.264 .mp4 or .mov."
+    )
+    display: Setting[str | None] = Setting(
+        _TEXT, None, OUTPUT, "Display", "The OpenColorIO display that the review movie is for."
+    )
+    view: Setting[str | None] = Setting(_TEXT, None, OUTPUT, "View", "The OpenColorIO view of the review movie.")
     overwrite: Setting[bool] = Setting(
         switch(),
         False,
@@ -171,12 +288,25 @@ class Settings:
     )
 
     def __post_init__(self) -> None:
-        if self.speed is not None and self.fps is not None:
-            raise UsageError("--speed and --fps both set the timing. Give one of them.")
+        self._check_timing()
+        if (self.display or self.view) and not self.review:
+            raise UsageError("--display and --view apply to a review movie. Pass --review, or leave them out.")
         if self.quality == "draft" and (self.weights or self.device not in ("auto", "cpu")):
             raise UsageError("--quality draft runs no networks, so --weights and a GPU cannot apply.")
         if self.layout == "none" and (self.ratio or self.phase or self.interleave_width or self.exposures != "auto"):
             raise UsageError("--layout none has one exposure, so --ratio, --phase and the like cannot apply.")
 
+    def _check_timing(self) -> None:
+        timings = [setting for setting in _TIMINGS if getattr(self, setting.name) is not None]
+        if len(timings) > 1:
+            raise UsageError(f"{timings[0].flag} and {timings[1].flag} both set the timing. Give one of them.")
+        timeline = any(is_timeline(getattr(self, setting.name) or "") for setting in CURVES)
+        if self.clip and not timeline:
+            raise UsageError("--clip chooses from a timeline. Name an .otio file with --frame-curve.")
+        if self.reverse and (timeline or self.frame_curve or self.freeze is not None):
+            raise UsageError(f"{timings[0].flag} names the source times itself, so --reverse cannot apply.")
+
 
 TABLE: tuple[Setting[Any], ...] = tuple(vars(Settings)[field.name] for field in fields(Settings))
+CURVES = tuple(setting for setting in TABLE if setting.name.endswith("_curve"))
+_TIMINGS = (*(setting for setting in TABLE if setting.name in ("speed", "fps", "freeze")), *CURVES)

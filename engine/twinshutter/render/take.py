@@ -5,11 +5,14 @@ from functools import cached_property
 from itertools import chain
 from typing import Literal, cast
 
+from twinshutter.channels import classify
 from twinshutter.errors import InputError, UsageError
 from twinshutter.io.decoding import Decoder
 from twinshutter.io.metadata import shutter_angle
 from twinshutter.io.opening import Footage, open_source
 from twinshutter.motion.shutter import estimate_shutter, shutter_frames
+from twinshutter.io.source import Source
+from twinshutter.render.output_channels import with_output_channels
 from twinshutter.render.plates import Plates
 from twinshutter.render.profile import Profile
 from twinshutter.render.settings import Settings
@@ -26,7 +29,9 @@ class Calibration:
 class Take:
     def __init__(self, footage: Footage, settings: Settings, long: Footage | None = None, first_frame: int = 1) -> None:
         self._profile = Profile.load(settings.profile) if settings.profile else None
-        self.settings = settings = self._profile.fill(settings) if self._profile else settings
+        settings = self._profile.fill(settings) if self._profile else settings
+        self.source = open_source(footage, first_frame, settings.raw_size)
+        self.settings = settings = self._with_sensor_facts(settings)
         long = settings.long if long is None else long
         self._known = _known(settings, separate=long is not None)
         if self._profile:
@@ -36,15 +41,19 @@ class Take:
         )
         self._dual_was_stated = stated.layout.dual
 
-        def decoder(footage: Footage) -> Decoder:
-            source, raw = open_source(footage, first_frame), stated.layout.dual or stated.cfa is not None
-            return Decoder(source, settings.colorspace, sensor_data=raw, black=settings.black, white=settings.white)
+        def decoder(source: Source) -> Decoder:
+            raw = stated.layout.dual or stated.cfa is not None or source.camera is not None
+            black, white, rules = settings.black, settings.white, settings.channel_rules or ()
+            return Decoder(source, settings.colorspace, sensor_data=raw, black=black, white=white, rules=rules)
 
-        self.plates = Plates(decoder(footage), None if long is None else decoder(long))
-        self.source = self.plates.main.source
+        long_decoder = None if long is None else decoder(open_source(long, first_frame, settings.raw_size))
+        self.plates = Plates(decoder(self.source), long_decoder, settings.input_range)
         self.rate = settings.fps_in or self.source.rate
         if stated.cfa and self.source.header.beauty != 1:
             raise InputError(f"{self.source.name} is in colour, but a mosaic has one channel. Leave out --cfa.")
+        self.header = with_output_channels(self.source.header, settings)
+        self.meanings = classify(self.header, settings.channel_rules or ())  # of the channels of a merged frame
+        self.runs = self._bridged_runs() if settings.missing == "bridge" else [self.plates.frames]
 
     @cached_property
     def calibration(self) -> Calibration:
@@ -58,10 +67,25 @@ class Take:
             return Calibration(sensor, "given" if known.shutter else "assumed")
         return self._with_shutter(sensor)
 
+    def _with_sensor_facts(self, settings: Settings) -> Settings:
+        """Where the flags and the profile leave the mosaic and the levels open, a raw file gives them."""
+        camera = self.source.camera
+        cfa = settings.cfa or (self._profile.sensor.cfa if self._profile else None)
+        if camera is None:
+            return replace(settings, cfa=cfa)
+        black = camera.black if settings.black is None else settings.black
+        return replace(settings, cfa=cfa or camera.cfa, black=black, white=settings.white or camera.white)
+
+    def _bridged_runs(self) -> list[range]:
+        for end in (self.plates.frames[0], self.plates.frames[-1]):
+            self.plates.require(end, "a bridge needs a frame at both its ends")
+        return self.plates.runs()
+
     def _measure_sensor(self) -> Sensor:
-        numbers = sample_frames(self.plates.frames)
+        usable = self.runs[0] if len(self.runs) == 1 else list(chain(*self.runs))
+        numbers = [usable[index] for index in sample_frames(range(len(usable)))]
         for number in numbers:
-            self.plates.require(number, "calibration needs it")
+            self.plates.require(number, "calibration needs it", bridgeable=True)
         sample = {number: self.plates.read(number) for number in numbers}
         encoding = self.plates.main.encoding
         unasked_curve = encoding.to_linear is not None and not self._dual_was_stated
@@ -94,7 +118,8 @@ class Take:
         return Calibration(sensor, "metadata" if stated else "measured" if measured else "assumed")
 
     def _measure_shutter(self, sensor: Sensor) -> float | None:
-        runs = shutter_frames(self.plates.frames, sample_frames(self.plates.frames))
+        frames = max(self.runs, key=len)
+        runs = shutter_frames(frames, sample_frames(frames))
         for number in chain(*runs):
             self.plates.require(number, "measuring the plate's shutter needs it")
         return estimate_shutter(self.plates.read, runs, sensor)

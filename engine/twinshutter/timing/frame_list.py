@@ -28,3 +28,12 @@ def format_frames(numbers: Iterable[int]) -> str:
     from fileseq.frameset import FrameSet
 
     return FrameSet.framesToFrameRange(sorted(set(numbers)))
+
+
+def parse_range(text: str) -> range:
+    """1001-1100, or every frame of that listed. Raises ValueError with the cause."""
+    numbers = parse_frames(text)
+    span = range(numbers[0], numbers[-1] + 1)
+    if len(numbers) != len(span) or numbers != tuple(span):
+        raise ValueError("write the first and the last frame, as in 1001-1100")
+    return span

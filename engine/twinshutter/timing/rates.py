@@ -24,7 +24,7 @@ def parse_speed(text: str) -> Fraction:
     text = text.strip().lower()
     speed = parse_fraction(text[:-1]) / 100 if text.endswith("%") else parse_fraction(text.removesuffix("x"))
     if not speed:
-        raise ValueError("a speed of 0 never reaches the end of the source")
+        raise ValueError("a speed of 0 never reaches the end of the source; see --freeze")
     return speed
 
 
