@@ -9,12 +9,14 @@
 #include "kernels/blocks.h"
 #include "kernels/blur.h"
 #include "kernels/flow.h"
+#include "kernels/layers.h"
 #include "kernels/merge.h"
 #include "kernels/make_hdr.h"
 #include "kernels/proxy.h"
 #include "kernels/reversal.h"
 #include "kernels/refiner.h"
 #include "kernels/search.h"
+#include "kernels/texture.h"
 #include "kernels/variational.h"
 
 #define ALL_KERNELS(KERNEL)               \
@@ -51,4 +53,10 @@
     KERNEL(Gather, resolve_splats)        \
     KERNEL(Gather, describe_sampling)     \
     KERNEL(Gather, adjust_sampling)       \
+    KERNEL(Gather, compare_readings)      \
+    KERNEL(Gather, steady_sampling)       \
+    KERNEL(Gather, pick_channels)         \
+    KERNEL(Gather, restore_length)        \
+    KERNEL(Gather, rank_ids)              \
+    KERNEL(Runs, list_readings)           \
     KERNEL(Runs, blend_frames)

@@ -1,7 +1,6 @@
 // The one full-size pass of an output frame. Eight lanes hold four channels of the start frame, then of the end frame.
 #pragma once
 
-#define CRISPNESS 0.65f  // 0.5 gives Keys' cubic, which dulls fine detail between pixels a little more
 #define OVERSHOOT 0.25f  // how far the beauty may pass its four nearest pixels, as a share of their range or level
 #define TEAR 3.0f        // half-size pixels between neighbours' offsets
 
@@ -19,14 +18,14 @@ typedef struct {
     float8 cubic, linear, least, most;
 } Samples;
 
-FUNCTION Reading reading_at(float4 position, float share, float softness, Pixels frame) {
+FUNCTION Reading reading_at(float4 position, float share, float softness, float crispness, Pixels frame) {
     const float4 last = make4(frame.width - 1.0f, frame.height - 1.0f, frame.width - 1.0f, frame.height - 1.0f);
     const float4 held = clamp(position, all4(0.0f), last);
     const int4 corner = convert_int4(held);
     const float4 past = held - convert_float4(corner);
     // Loads run up to three floats past a pixel, so the interior ends three columns early.
     const bool interior = !any((held < 1.0f) | (held >= last - make4(4.0f, 1.0f, 4.0f, 1.0f)));
-    Reading reading = {corner, past, softness - CRISPNESS * past * (1.0f - past), share, interior};
+    Reading reading = {corner, past, softness - crispness * past * (1.0f - past), share, interior};
     if (interior) return reading;
 
     // A frame gives way as its position leaves the picture, so that its border is never smeared.
@@ -109,12 +108,10 @@ FUNCTION float8 towards(float8 nearest, float8 other) {
     return any(fabs(low(change)) > TEAR) ? join(low(nearest), high(nearest + change * 0.25f)) : nearest + change * 0.25f;
 }
 
-// Samples both frames where `offsets` says, and mixes them with one set of weights for every channel.
-// `mix` holds the end frame's share, and a softness that adds that much of the second difference along each axis.
-// Both are on the half-size grid. Offsets are in its pixels, as (start x, start y, end x, end y).
-// A site is RUN pixels of a row, taken step by step, so that the processor can overlap them.
-FUNCTION void blend_frames(Site site, Pixels result, Pixels start, Pixels end, Pixels offsets, Planes mix, int beauty) {
-    const int count = min(RUN, result.width - site.x), channels = start.channels;
+// The readings of `count` pixels of a row. `mix` holds the end frame's share, and a softness that adds that much of the
+// second difference along each axis. Both are on the half-size grid. Offsets are in its pixels, as (start x, start y,
+// end x, end y). A crispness of 0.5 gives Keys' cubic, which dulls fine detail between pixels.
+FUNCTION void read_run(Reading* readings, int count, Site site, Pixels frame, Pixels offsets, Planes mix, float crispness) {
     const int row = site.y / 2, beside = clamp(row + 2 * (site.y & 1) - 1, 0, offsets.height - 1);
     float8 columns[RUN / 2 + 2];
     for (int index = 0; index < RUN / 2 + 2; ++index) {
@@ -124,12 +121,32 @@ FUNCTION void blend_frames(Site site, Pixels result, Pixels start, Pixels end, P
         columns[index] = towards(join(vload4(0, pixel(offsets, x, row)), own), join(vload4(0, pixel(offsets, x, beside)), other));
     }
 
-    Reading readings[RUN];
     for (int index = 0; index < count; ++index) {
         const float8 here = towards(columns[index / 2 + 1], columns[index / 2 + 2 * (index & 1)]);
         const float x = (float)(site.x + index), y = (float)site.y;
-        readings[index] = reading_at(make4(x, y, x, y) + 2.0f * low(here), LANE(here, 4), LANE(here, 5), start);
+        readings[index] = reading_at(make4(x, y, x, y) + 2.0f * low(here), LANE(here, 4), LANE(here, 5), crispness, frame);
     }
+}
+
+// Where each pixel reads the start frame and the end frame, and the end frame's share: five channels.
+FUNCTION void list_readings(Site site, Pixels listed, Pixels offsets, Planes mix) {
+    const int count = min(RUN, listed.width - site.x);
+    Reading readings[RUN];
+    read_run(readings, count, site, listed, offsets, mix, 0.0f);
+    for (int index = 0; index < count; ++index) {
+        GLOBAL float* to = pixel(listed, site.x + index, site.y);
+        vstore4(convert_float4(readings[index].corner) + readings[index].past, 0, to);
+        to[4] = readings[index].share;
+    }
+}
+
+// Samples both frames, and mixes them with one set of weights for every channel.
+// A site is RUN pixels of a row, taken step by step, so that the processor can overlap them.
+FUNCTION void blend_frames(Site site, Pixels result, Pixels start, Pixels end, Pixels offsets, Planes mix, float crispness,
+                           int beauty) {
+    const int count = min(RUN, result.width - site.x), channels = start.channels;
+    Reading readings[RUN];
+    read_run(readings, count, site, start, offsets, mix, crispness);
 
     float8 sharpness[RUN];
     for (int channel = 0; channel < channels; channel += 4) {

@@ -15,13 +15,16 @@ FUNCTION void halve(Site site, Pixels half_size, Pixels image, int channels, flo
     vstore4(total * 0.25f, 0, pixel(half_size, site.x, site.y));
 }
 
-// A tone curve close to a logarithm above `knee` and linear below, from 0 upwards: as luma and two colour differences.
+// Close to a logarithm above `knee` and linear below, from 0 upwards.
+#define TONE(light, knee, scale) ((sqrt(sqrt((light) * (1.0f / (knee)) + 1.0f)) - 1.0f) * (scale))
+
+// Tones as luma and two colour differences.
 FUNCTION void tone_map(Site site, Planes tones, Pixels image, float knee, float scale) {
     GLOBAL const float* from = image.data + (wide)site.y * image.stride + 4 * site.x;
     float tone[3];
     UNROLL
     for (int channel = 0; channel < 3; ++channel)
-        tone[channel] = (sqrt(sqrt(fmax(from[channel], 0.0f) * (1.0f / knee) + 1.0f)) - 1.0f) * scale;
+        tone[channel] = TONE(fmax(from[channel], 0.0f), knee, scale);
     const float luma = 0.3f * tone[0] + 0.5f * tone[1] + 0.2f * tone[2];
     AT(tones, 0, site.x, site.y) = luma;
     AT(tones, 1, site.x, site.y) = tone[0] - luma;

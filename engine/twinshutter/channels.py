@@ -65,7 +65,7 @@ def matches(pattern: str, name: str) -> bool:
 
 def classify(header: "Header", rules: Rules = ()) -> tuple[Meaning, ...]:
     """The meaning of each channel. The last rule that matches overrules the name."""
-    attributes = (item for owner in (header, *header.parts) for item in owner.metadata.items())
+    attributes = (item for own in (header.metadata, *(part.metadata for part in header.parts)) for item in own.items())
     mattes = [str(value) for key, value in attributes if re.fullmatch(r"cryptomatte/\w+/name", key)]
     layers = _layers(header.names)
 
@@ -74,7 +74,7 @@ def classify(header: "Header", rules: Rules = ()) -> tuple[Meaning, ...]:
             return Meaning.PICKED
         if ruled := [meaning for pattern, meaning in rules if matches(pattern, name)]:
             return ruled[-1]
-        layer = _split(name)[0]
+        layer = split_name(name)[0]
         if any(re.search(rf"(?:^|\.){re.escape(matte)}\d\d$", layer) for matte in mattes):
             return Meaning.CRYPTOMATTE
         return _by_name(name, layers[layer])
@@ -91,7 +91,7 @@ def colour_layers(header: "Header", rules: Rules = ()) -> list[list[int]]:
 
 def alpha_of(header: "Header", layer: Sequence[int]) -> int | None:
     """The index of the alpha that belongs to one of `colour_layers`."""
-    return _layers(header.names)[_split(header.names[layer[0]])[0]].get("a")
+    return _layers(header.names)[split_name(header.names[layer[0]])[0]].get("a")
 
 
 def find_beauty(names: Sequence[str]) -> list[int]:
@@ -105,7 +105,7 @@ def find_beauty(names: Sequence[str]) -> list[int]:
 
 
 def _by_name(name: str, siblings: dict[str, int]) -> Meaning:
-    layer, component = _split(name)
+    layer, component = split_name(name)
     # A name that is more than a component, such as "depth" or "left.objectId", counts as a layer's does.
     title = layer if len(component) == 1 else name
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[^A-Za-z0-9.]+", " ", title).lower()
@@ -118,14 +118,15 @@ def _by_name(name: str, siblings: dict[str, int]) -> Meaning:
     return Meaning.COLOUR if is_light else Meaning.DATA
 
 
-def _split(name: str) -> tuple[str, str]:
+def split_name(name: str) -> tuple[str, str]:
+    """The layer, and the component in lower case, with red, green, blue and alpha as their initials."""
     layer, _, component = name.rpartition(".")
     return layer, _COMPONENTS.get(component.lower(), component.lower())
 
 
 def _layers(names: Sequence[str]) -> dict[str, dict[str, int]]:
     layers: dict[str, dict[str, int]] = {}
-    for index, (layer, component) in enumerate(map(_split, names)):
+    for index, (layer, component) in enumerate(map(split_name, names)):
         layers.setdefault(layer, {})[component] = index
     return layers
 

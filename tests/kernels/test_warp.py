@@ -24,7 +24,7 @@ def blended(start, end, offsets, share, softness=0.0):
     grid = (start.shape[0] + 1) // 2, (start.shape[1] + 1) // 2
     mix = np.stack([np.full(grid, share, np.float32), np.full(grid, softness, np.float32)])
     field = np.broadcast_to(np.float32(offsets) / 2, (*grid, 4)).copy()
-    return compute("blend_frames", start.shape, start, end, field, mix, min(start.shape[2], 3))
+    return compute("blend_frames", start.shape, start, end, field, mix, 0.65, min(start.shape[2], 3))
 
 
 @pytest.mark.parametrize("channels", [1, 3, 4, 7])

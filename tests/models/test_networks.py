@@ -1,5 +1,4 @@
 import shutil
-from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -13,6 +12,7 @@ from twinshutter.models.presets import NAMES
 from twinshutter.models.running import TorchNetwork, tile_pool
 from twinshutter.models.storage import SHIPPED, load_network, new_network, serialised, weights_path
 from twinshutter.render.pipeline import Pipeline
+from twinshutter.render.sources import Sources
 from twinshutter.sensor.model import Layout, Plate, Sensor, exposures_by_time
 
 PLATES = [interleaved(square_at(time)) for time in (0, 1, 2.5, 3)]
@@ -49,8 +49,10 @@ def test_untrained_networks_change_nothing():
     sensor = Sensor(Layout("columns", phase=(1, 0)), *exposures_by_time(4, 180))
     untrained = {name: TorchNetwork(new_network(name), "cpu", tile_pool(1)) for name in NAMES}
     physical, refined = (
-        Pipeline(lambda number: Plate(PLATES[number]), range(4), sensor, networks).pixels_at(Fraction(3, 2))
-        for networks in ({}, untrained)
+        pipeline.between(pipeline.intervals[1], 0.5)
+        for pipeline in (
+            Pipeline(Sources(lambda n: Plate(PLATES[n]), range(4), sensor, nets)) for nets in ({}, untrained)
+        )
     )
     np.testing.assert_allclose(refined, physical, atol=2e-3)
 

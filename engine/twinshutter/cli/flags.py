@@ -19,7 +19,7 @@ def add_settings(parser: argparse.ArgumentParser, only: Collection[str] | None =
         if kind.name == "switch":
             group.add_argument(setting.flag, action="store_true", help=text)
         else:
-            default = "" if setting.default is None else f" Default: {setting.default}."
+            default = "" if setting.default in (None, ()) else f" Default: {setting.default}."
             group.add_argument(setting.flag, metavar="|".join(kind.choices) or kind.name.upper(), help=text + default)
 
 

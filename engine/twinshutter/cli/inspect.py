@@ -21,6 +21,7 @@ REPORT_VERSION = 1
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input(parser)
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
+    parser.add_argument("--scan", action="store_true", help="read every frame, and list the cuts and repeated frames")
     parser.add_argument("--save-profile", type=Path, metavar="PATH", help="save the calibration, for --profile")
     add_settings(parser, only=(SENSOR, DECODING, "fps_in", "input_range", "missing", "overwrite", "threads"))
 
@@ -28,11 +29,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     settings = settings_from(args)
     from twinshutter import Retimer
+    from twinshutter.render.shots import scan
 
-    retimer = Retimer(
-        args.input, replace(settings, quality="draft", weights=None, device="cpu")
-    )  # tracking motion needs no networks
-    report = _report(retimer)
+    retimer = Retimer(args.input, replace(settings, quality="draft"))  # tracking motion needs no networks
+    shots = scan(retimer.take, retimer.timeline.keys) if args.scan else None
+    report = _report(retimer) | {"cuts": shots and sorted(shots.cuts), "repeats": shots and sorted(shots.repeats)}
     if args.save_profile:
         _save_profile(retimer.take, args.save_profile)
     print(json.dumps(report, indent=2) if args.json else _as_text(report))
@@ -81,6 +82,7 @@ def _as_text(report: dict[str, Any]) -> str:
         "source": report["source"],
         "frames": f"{report['first']} to {report['last']}",
         "missing": format_frames(report["missing"]),
+        **{key: report[key] is not None and (format_frames(report[key]) or "none") for key in ("cuts", "repeats")},
         "rate": report["rate"],
         "size": display,
         "data window": data != display and data,

@@ -48,10 +48,10 @@ def ablations(blurred: bool, neighbours: bool) -> dict[str, Method]:
 
 def _method(analysis: Analysis) -> Method:
     def method(retimer: Retimer, number: int) -> FrameAt:
-        interval = analysis(retimer.pipeline, number)
+        interval = analysis(retimer.timeline.pipeline, number)
 
         def frame_at(time: Fraction) -> Frame:
-            return Frame.of(retimer.pipeline.between(interval, float(time - number)))
+            return Frame.of(retimer.timeline.pipeline.between(interval, float(time - number)))
 
         return frame_at
 

@@ -22,7 +22,9 @@ def straight_line(retimer: Retimer, number: int) -> FrameAt:
     """Two merged frames, retimed as an ordinary take, hold no sign of a curve."""
     engine = {setting.name: getattr(retimer.settings, setting.name) for setting in TABLE if setting.group == ENGINE}
     ends = [retimer.frame_at(end).pixels for end in (number, number + 1)]
-    return Retimer(ends, replace(Settings(layout="none"), **engine), first_frame=number).frame_at
+    return Retimer(
+        ends, replace(Settings(layout="none", texture="smooth", cuts="none"), **engine), first_frame=number
+    ).frame_at
 
 
 METHODS: Mapping[str, Method] = {"Twinshutter": product, "straight line": straight_line}

@@ -1,7 +1,5 @@
 """How far motion is from a steady straight line within one frame period: section 4 of the dual-exposure paper."""
 
-from fractions import Fraction
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -36,7 +34,7 @@ def plate_nonuniformity(retimer: Retimer) -> float | None:
     """
     frames = retimer.source_frames
     triplet = frames[max(len(frames) // 2 - 1, 0) :][:3]
-    needed = {number for time in triplet for number in retimer.pipeline.frames_needed(Fraction(time))}
+    needed = {number for time in triplet for number in retimer.exposure_at(time).frames_needed()}
     if len(triplet) < 3 or not all(source.has(n) for n in needed for source in retimer.take.plates.sources):
         return None
     tracker = Tracker()

@@ -91,7 +91,7 @@ def _retimer(sample: Sample, protocol: Protocol, settings: Settings) -> Retimer:
         delivery.write_profile()
         return Retimer(
             [plate.pixels for plate in sample.plates],
-            replace(settings, profile=delivery.profile, colorspace=None),
+            replace(settings, profile=delivery.profile, colorspace=None, texture="smooth", cuts="none"),
             long=[plate.long for plate in sample.plates if plate.long is not None] or None,
         )
 

@@ -7,19 +7,20 @@ from pathlib import Path
 import av
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace
+from numpy.typing import NDArray
 
 from twinshutter.arrays import Pixels
 from twinshutter.errors import OutputError
 from twinshutter.frame import Frame
 from twinshutter.io.atomic import atomic_write
-from twinshutter.io.colour import on_layer
-from twinshutter.io.half import HALF_MAX
+
+Display = Callable[[Pixels], NDArray[np.uint8]]
 
 _SIGNATURE = "Twinshutter review"
 _REC709 = 1  # the code point of its primaries, curve and matrix in ITU-T H.273
 
 
-def write_review(path: Path, frames: Iterable[Frame], to_display: Callable[[Pixels], Pixels], rate: Fraction) -> None:
+def write_review(path: Path, frames: Iterable[Frame], to_display: Display, rate: Fraction) -> None:
     try:
         with atomic_write(path) as partial, av.open(str(partial.absolute()), "w", path.suffix[1:].lower()) as movie:
             movie.metadata["comment"] = _SIGNATURE
@@ -47,16 +48,15 @@ def is_own_review(path: Path) -> bool:
         return False
 
 
-def _picture(frame: Frame, to_display: Callable[[Pixels], Pixels]) -> av.VideoFrame:
+def _picture(frame: Frame, to_display: Display) -> av.VideoFrame:
     """The beauty within the display window, padded to the even size that H.264 needs."""
     header = frame.header
     both = header.data_window | header.display_window
     light = np.zeros((both.height, both.width, header.beauty), np.float32)
     light[header.data_window.within(both)] = frame.pixels[..., : header.beauty]
-    light = np.nan_to_num(light[header.display_window.within(both)], posinf=HALF_MAX, neginf=0)
-    shown = np.rint(255 * np.nan_to_num(on_layer(to_display, light)).clip(0, 1)).astype(np.uint8)
-    height, width, count = shown.shape
-    shown = np.pad(shown.repeat(3 // count, axis=2), ((0, height % 2), (0, width % 2), (0, 0)), "edge")
+    shown = to_display(light[header.display_window.within(both)])
+    height, width = shown.shape[:2]
+    shown = np.pad(shown, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
     return av.VideoFrame.from_ndarray(shown, "rgb24").reformat(
         format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
     )

@@ -35,22 +35,22 @@ class Testimony(NamedTuple):
 
 
 def blur_evidence(
-    proxy: Proxy, sensor: Sensor, match: Match, direction: int, network: Network | None = None
+    proxy: Proxy, sensor: Sensor, match: Match, frames: float, network: Network | None = None
 ) -> Evidence:
-    """Within the frame's long exposure. `direction` is 1 if `match` leads to the next frame, else -1."""
-    reading = motion_from_blur(proxy, sensor, match.flow * np.float32(direction))
+    """Within the frame's long exposure. `match` leads that many `frames` on, or back if negative."""
+    reading = motion_from_blur(proxy, sensor, match.flow / np.float32(frames))
     if network:
         reading = corrected(reading, proxy, sensor, network)
     time = sensor.blur_time
-    return Evidence(time * direction, reading.deviation * np.float32(time), reading.confidence * _BLUR_WEIGHT)
+    return Evidence(time / frames, reading.deviation * np.float32(time), reading.confidence * _BLUR_WEIGHT)
 
 
-def neighbour_evidence(match: Match, beyond: Match) -> Evidence:
-    """At the frame on the other side, where `beyond` leads: the third of the second paper's triplet."""
+def neighbour_evidence(match: Match, beyond: Match, distance: float = 1) -> Evidence:
+    """At the frame on the other side, `distance` intervals away: the third of the second paper's triplet."""
     weight = match.visible * beyond.visible
-    sums = shrink(np.concatenate([(match.flow + beyond.flow) * weight, weight[None]]))
+    sums = shrink(np.concatenate([(match.flow * np.float32(distance) + beyond.flow) * weight, weight[None]]))
     sums = pool(packed(sums), shrink(match.flow), (1, 2)).transpose(2, 0, 1)
-    return Evidence(-1, sums[:2] / (sums[2] + 1e-6), _NEIGHBOUR_WEIGHT * sums[2])
+    return Evidence(-distance, sums[:2] / (sums[2] + 1e-6), _NEIGHBOUR_WEIGHT * sums[2])
 
 
 def carried_back(testimony: Testimony, match: Match) -> Testimony:

@@ -30,6 +30,13 @@ def make_proxy(frame: Merged) -> Proxy:
 
 def tone_pair(start: Proxy, end: Proxy) -> tuple[Planes, Planes]:
     """Both frames at half size as luma (0 to about 1) and two colour differences, whatever the plate's exposure."""
+    curve = tone_curve(start, end)
+    first, second = (compute("tone_map", (3, *p.sharp[0].shape[:2]), p.sharp[0], *curve) for p in (start, end))
+    return first, second
+
+
+def tone_curve(start: Proxy, end: Proxy) -> tuple[float, float]:
+    """The knee and the scale of `TONE` in csrc/kernels/proxy.h."""
     images = start.sharp[0], end.sharp[0]
     step = max(1, max(images[0].shape[:2]) // _LEVEL_SAMPLES)
     levels = np.concatenate([image[::step, ::step, :3].max(axis=2).ravel() for image in images])
@@ -37,8 +44,7 @@ def tone_pair(start: Proxy, end: Proxy) -> tuple[Planes, Planes]:
     typical, top = float(lit[len(lit) // 2]), float(lit[len(lit) * 99 // 100])
     knee = max(typical * _KNEE, top * 1e-4, 1e-30)
     scale = 1 / ((max(top, 4 * typical) * 1.5 / knee + 1) ** 0.25 - 1)
-    first, second = (compute("tone_map", (3, *image.shape[:2]), image, knee, scale) for image in images)
-    return first, second
+    return knee, scale
 
 
 def tones_as_pixels(tones: Planes) -> Pixels:

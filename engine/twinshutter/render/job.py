@@ -17,7 +17,9 @@ from twinshutter.io.half import HALF_MAX
 from twinshutter.io.writing import write_image
 from twinshutter.render.companions import Review, TimingExport
 from twinshutter.render.destination import check_destination, make_writable, output_pattern
+from twinshutter.render.report import Report
 from twinshutter.render.retimer import Retimer
+from twinshutter.render.sources import LARGE_FRAME
 from twinshutter.timing.frame_list import format_frames
 from twinshutter.timing.mapping import MOST_FRAMES
 
@@ -53,17 +55,18 @@ class Job:
         if self.frames[MOST_FRAMES:]:
             raise UsageError(f"The job has over {MOST_FRAMES:,} frames. Check --speed and --fps, or pass --frames.")
         self._require_times_in_source()
-        check_destination(self.pattern, self.frames, retimer.take.plates.sources, retimer.settings.overwrite)
+        check_destination(self.pattern, self.frames, retimer.inputs, retimer.settings.overwrite)
         settings = retimer.settings
         self._export = TimingExport(retimer, settings.export_timing) if settings.export_timing else None
         self._review = Review(retimer, settings.review) if settings.review else None
+        self._report = Report(retimer, settings.report, str(self.pattern)) if settings.report else None
         self._check_sources()
 
     def plan(self) -> Iterator[PlannedFrame]:
         """What each frame shows and needs, without rendering it."""
         for number in self.frames:
-            time = self._retimer.timing.source_time(number)
-            yield PlannedFrame(number, time, self._retimer.pipeline.frames_needed(time))
+            exposure = self._retimer.exposure(number)
+            yield PlannedFrame(number, exposure.time, exposure.frames_needed())
 
     def export_timing(self) -> None:
         """Writes the file that the `export_timing` setting names, if any. `run` does so too."""
@@ -73,17 +76,24 @@ class Job:
     def run(self, progress: Callable[[Progress], object] | None = None, cancel: threading.Event | None = None) -> None:
         """Calls `progress` on this thread. Setting `cancel` raises CancelledError, and leaves only whole frames."""
         make_writable(self.pattern.folder)
-        if review := self._retimer.settings.review:
-            make_writable(review.parent)
+        settings = self._retimer.settings
+        for companion in filter(None, (settings.review, settings.report, settings.export_timing)):
+            make_writable(companion.parent)
         self._warn_of_leftovers()
         self.export_timing()
         stop = cancel or threading.Event()
         self._render(progress, stop)
+        if repeats := self._retimer.timeline.shots.repeats:
+            message = "In %s, frames %s repeat the one before. Pass --repeats replace for even motion."
+            log.warning(message, self._retimer.take.source.name, _brief(sorted(repeats)))
+        if self._report:
+            self._report.write()
         if self._review:
             self._review.write(self._path_unless_stopped(number, stop) for number in sorted(self.frames))
 
     def _render(self, progress: Callable[[Progress], object] | None, stop: threading.Event) -> None:
-        pool = ThreadPoolExecutor(min(self._retimer.threads, _MOST_WORKERS), "twinshutter")
+        workers = 1 if self._retimer.take.frame_bytes > LARGE_FRAME else min(self._retimer.threads, _MOST_WORKERS)
+        pool = ThreadPoolExecutor(workers, "twinshutter")
         warned = False
         try:
             for done, (number, task) in enumerate(self._schedule(pool, stop), 1):
@@ -120,11 +130,15 @@ class Job:
     def _prepare(self, numbers: list[int], stop: threading.Event) -> None:
         for number in numbers:
             if not stop.is_set():
-                self._retimer.pipeline.prepare(self._retimer.timing.source_time(number))
+                self._retimer.timeline.prepare(self._retimer.exposure(number).position)
 
     def _write(self, number: int, stop: threading.Event) -> bool:
         path = self._path_unless_stopped(number, stop)
-        return write_image(path, self._retimer.frame(number), self._retimer.settings.compression)
+        exposure = self._retimer.exposure(number)
+        frame = self._retimer.developed(exposure, number)
+        if self._report:
+            self._report.add(number, exposure, frame)
+        return write_image(path, frame, self._retimer.settings.compression)
 
     def _path_unless_stopped(self, number: int, stop: threading.Event) -> Path:
         if stop.is_set():
@@ -162,6 +176,8 @@ class Job:
         for frame in sorted(needed_by):
             for source in plates.sources:
                 source.check(frame)
+        for aid in self._retimer.repairs.aids:
+            aid.check(needed_by)
 
 
 def _outputs_need(numbers: Sequence[int]) -> str:

@@ -1,8 +1,8 @@
 """The one table of settings. The command line's flags and the reference page are made from it."""
 
-import re
 from dataclasses import dataclass, fields
 from fractions import Fraction
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -10,32 +10,13 @@ from twinshutter.channels import Rules, parse_rules
 from twinshutter.errors import UsageError
 from twinshutter.models.presets import PRESETS
 from twinshutter.render.setting import Kind, Setting, choice, file_ending, integer, number, numbers, switch
+from twinshutter.render.values import Cuts, parse_cfa, parse_cuts, parse_extras, parse_phase, parse_size
 from twinshutter.timing.frame_list import parse_frames, parse_range
 from twinshutter.timing.rates import parse_fraction, parse_rate, parse_speed
 from twinshutter.timing.reading import is_timeline
 
-TIMING, SENSOR, DECODING, OUTPUT, ENGINE = "Timing", "Sensor", "Decoding", "Output", "Engine"
-
-
-def _parse_phase(text: str) -> tuple[int, int]:
-    found = re.fullmatch(r"\(?\s*([0-3])(?:[\s,]+([0-3]))?\s*\)?", text.strip())
-    if not found:
-        raise ValueError("write X,Y with each from 0 to 3")
-    return int(found[1]), int(found[2] or found[1])
-
-
-def _parse_cfa(text: str) -> str:
-    letters = text.strip().upper()
-    if len(letters) not in (4, 16) or set(letters) != set("RGB"):
-        raise ValueError("write 4 or 16 of the letters R, G and B, such as RGGB")
-    return letters
-
-
-def _parse_size(text: str) -> tuple[int, int]:
-    found = re.fullmatch(r"(\d{1,5})\s*[x,\s\N{MULTIPLICATION SIGN}]\s*(\d{1,5})", text.strip().lower())
-    if not found or not int(found[1]) * int(found[2]) or int(found[1]) % 2:
-        raise ValueError("write an even width and a height, as in 4096x3072")
-    return int(found[1]), int(found[2])
+TIMING, PICTURE, REPAIR = "Timing", "Picture", "Repair"
+SENSOR, DECODING, OUTPUT, ENGINE = "Sensor", "Decoding", "Output", "Engine"
 
 
 _TEXT = Kind("text", str.strip)
@@ -124,6 +105,55 @@ class Settings:
         "Render only these output frames, as in 1001-1100x2,1200. This never moves the timing.",
     )
 
+    shutter: Setting[float] = Setting(
+        number(0, 3600, unit="\N{DEGREE SIGN}"),
+        0.0,
+        PICTURE,
+        "Shutter",
+        "Motion blur of the output, in degrees of an output frame, centred on it.",
+    )
+    texture: Setting[str] = Setting(
+        choice("steady", "smooth"),
+        "steady",
+        PICTURE,
+        "Texture",
+        "steady keeps grain and sharpness even between whole and in-between frames. smooth lets grain average.",
+    )
+    cuts: Setting[Cuts] = Setting(
+        Kind("text", parse_cuts),
+        Cuts(),
+        PICTURE,
+        "Cuts",
+        "auto, none, or the source frames that start a shot, as in 30,76. auto,45 adds one to those detected.",
+    )
+    not_cuts: Setting[tuple[int, ...] | None] = Setting(
+        Kind("text", parse_frames), None, PICTURE, "Not cuts", "Source frames that never start a shot."
+    )
+    repeats: Setting[str] = Setting(
+        choice("keep", "replace"),
+        "keep",
+        PICTURE,
+        "Repeats",
+        "replace makes true in-betweens for repeated frames. It reads the whole take first.",
+    )
+
+    matte: Setting[Path | None] = Setting(
+        _PATH, None, REPAIR, "Matte", "Footage whose alpha, or else first channel, marks a foreground that moves apart."
+    )
+    motion_source: Setting[Path | None] = Setting(
+        _PATH, None, REPAIR, "Motion source", "Footage to measure the motion on, such as a denoised or graded copy."
+    )
+    vectors: Setting[Path | None] = Setting(
+        _PATH, None, REPAIR, "Vectors", "EXRs whose forward and backward layers, in Nuke's convention, give the motion."
+    )
+    blend_frames: Setting[tuple[int, ...] | None] = Setting(
+        Kind("text", parse_frames),
+        None,
+        REPAIR,
+        "Blend frames",
+        "Dissolve between these source frames, as in 1010-1020.",
+    )
+
     layout: Setting[str] = Setting(
         choice("auto", "none", "columns", "rows", "quad"),
         "auto",
@@ -135,7 +165,7 @@ class Settings:
         integer(1, 2), None, SENSOR, "Line width", "Lines of one exposure that lie side by side. Detected if not given."
     )
     phase: Setting[tuple[int, int] | None] = Setting(
-        Kind("text", _parse_phase),
+        Kind("text", parse_phase),
         None,
         SENSOR,
         "Phase",
@@ -168,7 +198,7 @@ class Settings:
         _PATH, None, SENSOR, "Long exposure", "The long exposure as footage of its own; INPUT is then the short one."
     )
     cfa: Setting[str | None] = Setting(
-        Kind("text", _parse_cfa),
+        Kind("text", parse_cfa),
         None,
         SENSOR,
         "Mosaic",
@@ -215,7 +245,7 @@ class Settings:
         "Nine numbers, row by row, from balanced camera values to linear Rec.709. If not given, a DNG's own.",
     )
     raw_size: Setting[tuple[int, int] | None] = Setting(
-        Kind("text", _parse_size), None, DECODING, "Raw size", "The size of .raw12 frames, if it is not 4096x3072."
+        Kind("text", parse_size), None, DECODING, "Raw size", "The size of .raw12 frames, if it is not 4096x3072."
     )
     channel_rules: Setting[Rules | None] = Setting(
         Kind("text", parse_rules),
@@ -247,6 +277,20 @@ class Settings:
         OUTPUT,
         "Compression",
         "EXR compression. pxr24, b44, b44a, dwaa and dwab lose precision.",
+    )
+    extras: Setting[tuple[str, ...]] = Setting(
+        Kind("text", parse_extras),
+        (),
+        OUTPUT,
+        "Extras",
+        "Further channels, separated by commas: vectors, stmaps, clipped and confidence.",
+    )
+    report: Setting[Path | None] = Setting(
+        file_ending(".html", ".htm"),
+        None,
+        OUTPUT,
+        "Report",
+        "Also write a page with the timing, the cuts and the least confident frames.",
     )
     export_timing: Setting[Path | None] = Setting(
         file_ending(".nk", ".csv", ".txt"),
@@ -289,8 +333,12 @@ class Settings:
 
     def __post_init__(self) -> None:
         self._check_timing()
-        if (self.display or self.view) and not self.review:
-            raise UsageError("--display and --view apply to a review movie. Pass --review, or leave them out.")
+        if (self.display or self.view) and not (self.review or self.report):
+            raise UsageError("--display and --view apply to --review and --report. Pass one, or leave them out.")
+        if self.vectors and (self.matte or self.motion_source):
+            raise UsageError("--vectors gives the motion, so --matte and --motion-source cannot apply.")
+        if self.blend_frames and not any(after == before + 1 for before, after in pairwise(sorted(self.blend_frames))):
+            raise UsageError("--blend-frames needs neighbouring frames to dissolve between, as in 1010-1011.")
         if self.quality == "draft" and (self.weights or self.device not in ("auto", "cpu")):
             raise UsageError("--quality draft runs no networks, so --weights and a GPU cannot apply.")
         if self.layout == "none" and (self.ratio or self.phase or self.interleave_width or self.exposures != "auto"):

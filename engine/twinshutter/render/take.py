@@ -5,13 +5,15 @@ from functools import cached_property
 from itertools import chain
 from typing import Literal, cast
 
+import numpy as np
+
 from twinshutter.channels import classify
 from twinshutter.errors import InputError, UsageError
 from twinshutter.io.decoding import Decoder
-from twinshutter.io.metadata import shutter_angle
+from twinshutter.io.metadata import largest_code, shutter_angle
 from twinshutter.io.opening import Footage, open_source
-from twinshutter.motion.shutter import estimate_shutter, shutter_frames
 from twinshutter.io.source import Source
+from twinshutter.motion.shutter import estimate_shutter, shutter_frames
 from twinshutter.render.output_channels import with_output_channels
 from twinshutter.render.plates import Plates
 from twinshutter.render.profile import Profile
@@ -66,6 +68,20 @@ class Take:
         if known.shutter or not sensor.layout.dual:
             return Calibration(sensor, "given" if known.shutter else "assumed")
         return self._with_shutter(sensor)
+
+    @property
+    def frame_bytes(self) -> int:
+        return 4 * self.plates.canvas.width * self.plates.canvas.height * len(self.header.channels)
+
+    @property
+    def ceiling(self) -> float:
+        """The light at which every exposure clips. Ordinary float frames have no such level, unless --white says so."""
+        sensor, curve = self.calibration.sensor, self.plates.main.encoding.to_linear
+        if sensor.layout.dual or sensor.cfa:
+            return sensor.ratio
+        if not (largest_code(self.source.header) or self.settings.white):
+            return np.inf
+        return float(curve(np.ones((1, 1, 3), np.float32)).max()) if curve else 1
 
     def _with_sensor_facts(self, settings: Settings) -> Settings:
         """Where the flags and the profile leave the mosaic and the levels open, a raw file gives them."""

@@ -1,6 +1,7 @@
 """Replaces values that would poison every sum they enter."""
 
 import dataclasses
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,16 +12,26 @@ from twinshutter.sensor.model import Plate, Sensor
 _LARGEST = 1e30  # leaves room for a filter's sums below the largest float
 
 
-def repaired(plate: Plate, sensor: Sensor) -> Plate:
-    """The plate with each NaN or infinity replaced by the mean of its sound neighbours of the same kind, or by 0."""
+def repaired(plate: Plate, sensor: Sensor, untouched: Sequence[int] = ()) -> Plate:
+    """The plate with each NaN or infinity replaced by the mean of its sound neighbours of the same kind, or by 0.
+
+    The `untouched` channels are never mixed, and their largest values mean something: IDs, or depth without an end.
+    """
     step = period(sensor)
-    long = None if plate.long is None else _repaired(plate.long, step)
-    return dataclasses.replace(plate, pixels=_repaired(plate.pixels, step), long=long)
+    long = None if plate.long is None else _repaired(plate.long, step, ())
+    return dataclasses.replace(plate, pixels=_repaired(plate.pixels, step, untouched), long=long)
 
 
-def _repaired(pixels: Pixels, step: tuple[int, int]) -> Pixels:
-    if pixels.min() >= -_LARGEST and pixels.max() <= _LARGEST:  # false for NaN
+def _repaired(pixels: Pixels, step: tuple[int, int], untouched: Sequence[int]) -> Pixels:
+    in_range = (pixels.min(axis=0).min(axis=0) >= -_LARGEST) & (pixels.max(axis=0).max(axis=0) <= _LARGEST)  # not NaN
+    if not (channels := [index for index in np.flatnonzero(~in_range) if index not in untouched]):
         return pixels
+    result = pixels.copy()
+    result[..., channels] = _filled(pixels[..., channels], step)
+    return result
+
+
+def _filled(pixels: Pixels, step: tuple[int, int]) -> Pixels:
     sound = np.isfinite(pixels)
     result = np.where(sound, pixels.clip(-_LARGEST, _LARGEST), np.float32(0))
     y, x, channel = np.nonzero(~sound)

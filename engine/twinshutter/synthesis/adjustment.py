@@ -35,7 +35,7 @@ class Adjustment:
         self._flows = reversal.paths[0].flow, reversal.paths[1].flow
 
     def by(self, network: Network, count: int) -> list[Sampling]:
-        results = [Sampling(*map(np.empty_like, self._before)) for _ in range(count)]
+        results = [Sampling(np.empty_like(self._before[0]), np.empty_like(self._before[1])) for _ in range(count)]
         network(self.grid, self.describe, functools.partial(self.apply, results))
         return results
 

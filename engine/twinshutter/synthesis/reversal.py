@@ -19,6 +19,14 @@ class Sampling:
 
     offsets: Pixels  # (start x, start y, end x, end y), in that grid's pixels
     mix: Planes  # the end frame's weight, with the rest for the start frame; and a softness, where 0 keeps the detail
+    crispness: float = 0.65  # of the cubic between pixels
+
+    @classmethod
+    def in_place(cls, grid: tuple[int, ...], share: float) -> "Sampling":
+        """A dissolve."""
+        mix = np.zeros((2, *grid), np.float32)
+        mix[0] = share
+        return cls(np.zeros((*grid, 4), np.float32), mix)
 
 
 @dataclass(frozen=True)

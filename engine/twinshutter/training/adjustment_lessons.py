@@ -14,6 +14,7 @@ from twinshutter.motion.invariants import length
 from twinshutter.motion.proxy import tones_as_pixels
 from twinshutter.motion.trajectory import Paths, fit_bend
 from twinshutter.render.pipeline import Pipeline
+from twinshutter.render.sources import Sources
 from twinshutter.scenes.pictures import log_uniform
 from twinshutter.scenes.scene import Scene
 from twinshutter.sensor.model import Plate, Sensor
@@ -44,8 +45,8 @@ class BlendLesson(Lesson):
 
     def examples(self, rng: np.random.Generator) -> list[Example]:
         triplet = Triplet.random(self.material, rng, _SIZE)
-        take = Pipeline(lambda number: Plate(triplet.frames[number]), range(2), Sensor(), self.networks)
-        start, end = map(tones_as_pixels, take.tones(0))
+        take = Pipeline(Sources(lambda number: Plate(triplet.frames[number]), range(2), Sensor(), self.networks))
+        start, end = map(tones_as_pixels, take.guide.tones(0))
         examples = []
         for _ in range(_TIMES):
             time = triplet.random_time(rng)

@@ -21,6 +21,7 @@ from twinshutter.motion.nonlinear import SOURCES, Hearing, weighed_bends
 from twinshutter.motion.proxy import Proxy, make_proxy, tone_pair
 from twinshutter.motion.trajectory import bend_shapes
 from twinshutter.render.pipeline import Pipeline
+from twinshutter.render.sources import Sources
 from twinshutter.scenes.choreography import camera_track
 from twinshutter.scenes.movement import Track, Values, pose
 from twinshutter.scenes.scene import Scene
@@ -63,12 +64,12 @@ class _TakeLesson(Lesson):
             n: [light(scene, n, exposure, brightness) for exposure in (sensor.short, sensor.long)] for n in frames
         }
         plates = {number: expose(short, long, sensor, rng) for number, (short, long) in lights.items()}
-        return Pipeline(plates.__getitem__, frames, sensor, self.networks)
+        return Pipeline(Sources(plates.__getitem__, frames, sensor, self.networks))
 
     def _ordinary_take(self, rng: np.random.Generator, shot: Shot, frames: range) -> Pipeline:
         sensor = random_ordinary_sensor(rng)
         plates = {number: Plate(recorded(light(shot, number, sensor.short, 1), sensor, rng)) for number in frames}
-        return Pipeline(plates.__getitem__, frames, Sensor(), self.networks)
+        return Pipeline(Sources(plates.__getitem__, frames, Sensor(), self.networks))
 
 
 class BlurLesson(_TakeLesson):
@@ -79,7 +80,7 @@ class BlurLesson(_TakeLesson):
         scene = self.material.scene(rng, _SIZE, pick(rng, _CLUTTER))
         take = self._dual_take(rng, scene, range(2))
         examples, chord, opening = [], take.sensor.blur_time, take.sensor.long.start
-        for frame, (match, tones) in enumerate(zip(take.matches[0], take.tones(0), strict=True)):
+        for frame, (match, tones) in enumerate(zip(take.matches[0], take.guide.tones(0), strict=True)):
             proxy = take.sources[frame].proxy
             velocity = match.flow * np.float32(1 - 2 * frame)
             reading = motion_from_blur(proxy, take.sensor, velocity)
@@ -135,7 +136,7 @@ class NonlinearLesson(_TakeLesson):
         if isinstance(shot, Footage):
             times = (times * shot.period).round().clip(1, shot.period - 1) / shot.period
         examples = []
-        sides = zip(take.evidence(0), take.matches[0], map(block_contrast, take.tones(0)), strict=True)
+        sides = zip(take.evidence(0), take.matches[0], map(block_contrast, take.guide.tones(0)), strict=True)
         for frame, (evidence, match, contrast) in enumerate(sides):
             if isinstance(shot, Scene):
                 truth, weight = _exact(shot, frame, times, match)
