@@ -72,3 +72,27 @@ def read_pixels(path: Path) -> np.ndarray:
 
 def names_in(folder: Path) -> list[str]:
     return sorted(path.name for path in folder.iterdir()) if folder.exists() else []
+
+
+def write_layers(folder: Path, frames: Iterable[dict[str, np.ndarray]], metadata: dict | None = None) -> str:
+    """Each frame maps channel names to planes, which are stored in their own type by OpenImageIO alone."""
+    folder.mkdir(exist_ok=True)
+    for number, planes in enumerate(frames, 1):
+        pixels = np.dstack(list(planes.values()))
+        spec = oiio.ImageSpec(*pixels.shape[1::-1], len(planes), "uint" if pixels.dtype == np.uint32 else "float")
+        spec.channelnames = list(planes)
+        for name, value in (metadata or {}).items():
+            spec.attribute(name, value)
+        image = oiio.ImageBuf(spec)
+        image.set_pixels(oiio.ROI(), np.ascontiguousarray(pixels))
+        assert image.write(str(folder / f"layers.{number:04d}.exr"))
+    return str(folder)
+
+
+def named(layer: str, components: str, image: np.ndarray) -> dict[str, np.ndarray]:
+    prefix = f"{layer}." if layer else ""
+    return {prefix + letter: np.float32(image[..., index]) for index, letter in enumerate(components)}
+
+
+def square_mask(time: float) -> np.ndarray:
+    return square_at(time)[..., 0] > 0.25

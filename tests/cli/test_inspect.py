@@ -64,3 +64,9 @@ def test_a_gap_in_the_middle_leaves_the_motion_unknown(twinshutter, tmp_path):
     (tmp_path / "plate.0004.exr").unlink()
     report = json.loads(twinshutter("inspect", plates, "--json")[1])
     assert (report["missing"], report["nonuniformity"]) == ([4], None)
+
+
+def test_a_scan_lists_cuts_and_repeats(twinshutter, tmp_path):
+    source = write_plates(tmp_path, [*map(square_at, (0, 1, 1, 2, 3)), texture(9, 96, 128)])
+    report = json.loads(twinshutter("inspect", source, "--scan", "--json")[1])
+    assert (report["cuts"], report["repeats"]) == ([6], [3])

@@ -27,7 +27,7 @@ def reference_page() -> str:
 def _row(setting: Setting[Any]) -> str:
     kind = setting.kind
     values = kind.allowed if kind.choices else ", ".join(filter(None, (kind.name, kind.allowed)))
-    default = "off" if setting.default is False else setting.default or ""
+    default = "off" if setting.default is False else "" if setting.default in (None, ()) else setting.default
     return f"| `{setting.flag}` | {values} | {default} | {setting.help} |"
 
 

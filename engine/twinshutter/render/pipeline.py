@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from twinshutter.arrays import Pixels, Planes
 from twinshutter.motion.blocks import block_grid
 from twinshutter.motion.dis import dis_flow
@@ -92,7 +90,7 @@ class Pipeline:
         else:
             bends = [fit_bend(items, block_grid(matches[0].flow)) for items in evidence]
         start, end = map(Paths.of, matches, bends)
-        speeds = length(np.abs(start.flow[:, ::2, ::2]) + np.abs(start.bend[:2, ::2, ::2]) / 2)
+        speeds = length(start.flow[:, ::2, ::2]) + length(start.bend[:2, ::2, ::2]) / 2
         pace = 2 * float((speeds * (matches[0].visible[::2, ::2] > 0.5)).max())
         return Interval(interval, (start, end), pace, tones and (tones_as_pixels(tones[0]), tones_as_pixels(tones[1])))
 
