@@ -5,6 +5,8 @@
 #define FARTHEST_NUDGE 4.0f
 #define CRISPEST -0.1f
 #define SOFTEST 0.33f
+#define FREE_SHARE 0.4f
+#define PATHS_AGREE 0.3f
 
 // Where each frame would be read if it followed the other frame's path, less where it is read.
 FUNCTION float4 to_other_paths(float4 offset, Planes forward, Planes backward, int x, int y) {
@@ -107,9 +109,12 @@ FUNCTION void adjust_sampling(Site site, Pixels outputs, int left, int top, int 
         const float4 offset = vload4(0, pixel(offsets, x, y));
         const float4 taken = make4(LANE(change, 4), LANE(change, 4), LANE(change, 5), LANE(change, 5)) * fade;
         const float4 nudge = clamp(low(change) * fade, all4(-FARTHEST_NUDGE), all4(FARTHEST_NUDGE));
-        const float4 detour = clamp(taken, all4(-1.0f), all4(1.0f)) * to_other_paths(offset, forward, backward, x, y);
-        vstore4(offset + nudge + detour, 0, pixel(new_offsets, x, y));
-        AT(new_mix, 0, x, y) = clamp(AT(mix, 0, x, y) + 2.0f * between * LANE(change, 6), 0.0f, 1.0f);
+        const float4 gap = to_other_paths(offset, forward, backward, x, y);
+        vstore4(offset + nudge + clamp(taken, all4(-1.0f), all4(1.0f)) * gap, 0, pixel(new_offsets, x, y));
+        // Where both frames' paths agree nothing is hidden, so what only one frame shows, such as a flash, must fade.
+        const float leeway = FREE_SHARE + 4.0f * fmax(sum4(fabs(gap)) - PATHS_AGREE, 0.0f);
+        const float more_share = between * clamp(2.0f * LANE(change, 6), -leeway, leeway);
+        AT(new_mix, 0, x, y) = clamp(AT(mix, 0, x, y) + more_share, 0.0f, 1.0f);
         AT(new_mix, 1, x, y) = clamp(AT(mix, 1, x, y) + between * LANE(change, 7), CRISPEST, SOFTEST);
     }
 }

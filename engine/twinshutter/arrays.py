@@ -10,6 +10,7 @@ Plane: TypeAlias = NDArray[np.float32]  # (height, width)
 Planes: TypeAlias = NDArray[np.float32]  # (count, height, width)
 Flow: TypeAlias = NDArray[np.float32]  # (2, height, width): x right, y down, in pixels of its own grid
 Sums: TypeAlias = NDArray[np.int64]  # (height, width, 4), as `splat` in csrc/kernels/reversal.h adds them up
+Places: TypeAlias = NDArray[np.intp]  # (2, count): rows, then columns
 Numbers: TypeAlias = Any  # arrays in a render and tensors in training, for arithmetic that both share
 
 

@@ -22,8 +22,9 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"numpy", "cv2", "OpenImageIO", "av", "rich", "fileseq"}
 
 
-def test_an_exr_job_imports_only_what_it_uses(tmp_path):
-    imported = imported_by("retime", write_moving_square(tmp_path, 2), tmp_path / "out.#.exr", "--speed", "0.5")
+def test_a_draft_exr_job_imports_only_what_it_uses(tmp_path):
+    source = write_moving_square(tmp_path, 2)
+    imported = imported_by("retime", source, tmp_path / "out.#.exr", "--speed", "0.5", "--quality", "draft")
     assert "OpenImageIO" in imported
     assert not imported & {"av", "torch", "PyOpenColorIO"}
 

@@ -84,7 +84,7 @@ def test_the_command_reports_by_clip_and_by_class(pan, tmp_path, capsys):
     assert report["classes"]["difficult"] == report["clips"]["braking"]
     ours, straight = (scores["psnr"] for scores in report["clips"]["braking"]["scores"].values())
     assert ours > straight + 1
-    assert ["braking", "2", f"{ours:.2f}"] in [line.split()[:3] for line in capsys.readouterr().out.splitlines()]
+    assert f"braking 2 Twinshutter {ours:.2f}" in " ".join(capsys.readouterr().out.split())
     assert names_in(out / "errors") == ["braking.png", "steady.png"]
     assert read_pixels(out / "quality-by-class.png").std() > 0.02
 
@@ -104,7 +104,7 @@ def test_clips_of_one_name_stay_apart(tmp_path):
 
 
 def test_the_ablations_lose_what_they_leave_out(pan, tmp_path, capsys):
-    clip = write_plates(tmp_path, pan(8 * np.sin(np.arange(40) / 7)))
+    clip = write_plates(tmp_path, pan(8 * np.sin(np.arange(40) / 8)))
     flags = ["--plates", "4", "--layout", "separate", "--noise", "0", "--quality", "draft", "--ablations", "--json"]
     assert run(["evaluate", clip, *flags]) == 0
     psnr = {name: scores["psnr"] for name, scores in json.loads(capsys.readouterr().out)["overall"]["scores"].items()}

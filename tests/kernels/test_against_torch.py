@@ -23,7 +23,7 @@ def reversal(rng):
         priority = np.full((HEIGHT, WIDTH), 2, np.float32)
         flow[0, 6:18, left : left + 10] += travel
         priority[6:18, left : left + 10] = 40
-        return Paths(flow, np.zeros((6, HEIGHT, WIDTH), np.float32), priority)
+        return Paths(flow, np.zeros((6, HEIGHT, WIDTH), np.float32), priority, np.zeros((2, 0), int))
 
     return reverse(paths(6, 7.3), paths(13, -7.3), TIME)
 

@@ -38,7 +38,7 @@ def test_a_bar_covers_the_ground_and_each_side_comes_from_the_frame_that_sees_it
     def paths(left, travel):
         flow, priority = np.zeros((2, 8, 80), np.float32), np.ones((8, 80), np.float32)
         flow[0, :, left : left + 24], priority[:, left : left + 24] = travel, 50
-        return Paths(flow, np.zeros((6, 8, 80), np.float32), priority)
+        return Paths(flow, np.zeros((6, 8, 80), np.float32), priority, np.zeros((2, 0), int))
 
     sampling = reverse(paths(10, 24), paths(34, -24), 0.5).sampling
     np.testing.assert_allclose(sampling.offsets[4, 22:46], np.tile([-12, 0, 12, 0], (24, 1)), atol=0.3)

@@ -18,7 +18,11 @@ def test_a_torch_model_is_called_as_raft_is_and_moves_the_picture():
         flow[:, 0] = 40 if len(seen) == 1 else -40
         return [flow * 0, flow]
 
-    result = Retimer(PLATES, Settings(quality="draft"), flow=TorchFlow(model)).frame_at(1.5).pixels
+    result = (
+        Retimer(PLATES, Settings(quality="draft", cuts="none", texture="smooth"), flow=TorchFlow(model))
+        .frame_at(1.5)
+        .pixels
+    )
     np.testing.assert_allclose(result, WIDE[:, 80:170], atol=0.02)
     assert seen[0].shape == (1, 3, 128, 128)
     assert -1 <= seen[0].min() < seen[0].max() <= 1
@@ -30,4 +34,4 @@ def test_a_torch_model_is_called_as_raft_is_and_moves_the_picture():
 @pytest.mark.parametrize("flow", [np.zeros((2, 9, 9)), np.full((2, 35, 45), np.nan)])
 def test_a_wrong_flow_is_an_error(flow):
     with pytest.raises(UsageError, match=r"finite flows of shape \(2, 35, 45\)"):
-        Retimer(PLATES, flow=lambda start, end: (flow, flow)).frame_at(1.5)
+        Retimer(PLATES, Settings(cuts="none"), flow=lambda start, end: (flow, flow)).frame_at(1.5)

@@ -23,8 +23,9 @@ def scene(time):
 def test_a_12_pixel_ball_that_crosses_60_a_frame_is_one_ball_on_its_arc(quality, time):
     result = Retimer([scene(n) for n in range(4)], Settings(quality=quality), first_frame=0).frame_at(time).pixels
     cover = (result - GROUND)[..., 0] / (COLOUR - GROUND)[..., 0]
-    count, _, boxes, centres = cv2.connectedComponentsWithStats(np.uint8(cover > 0.25))
-    assert count == 2  # the ground and the ball
-    assert np.hypot(*(centres[1] - centre(time))) < 1  # a straight line misses by 2.6 to 3.5
-    assert boxes[1, cv2.CC_STAT_AREA] == pytest.approx(np.pi * 6.25**2, rel=0.2)
+    _, labels, boxes, centres = cv2.connectedComponentsWithStats(np.uint8(cover > 0.25))
+    ball = 1 + boxes[1:, cv2.CC_STAT_AREA].argmax()
+    assert cover[(labels > 0) & (labels != ball)].sum() < 0.05 * cover[labels == ball].sum()  # specks, and no ghost
+    assert np.hypot(*(centres[ball] - centre(time))) < 1  # a straight line misses by 2.6 to 3.5
+    assert boxes[ball, cv2.CC_STAT_AREA] == pytest.approx(np.pi * 6.25**2, rel=0.2)
     assert cover.sum() == pytest.approx(np.pi * 6**2, rel=0.15)

@@ -26,7 +26,7 @@ def rms(error):
     return np.sqrt(np.square(error[24:-24, 24:-24]).mean())
 
 
-@pytest.mark.parametrize(("speed", "frame"), [(1, 3), (0.5, 4), (2, 2), (-1, 3)])
+@pytest.mark.parametrize(("speed", "frame"), [(1, 3), (1.5, 2), (2, 2), (-1, 3)])
 def test_a_180_degree_blur_of_simulated_plates_is_the_mean_of_their_subframes(speed, frame):
     sensor, rng = Sensor(Layout("columns"), *exposures_by_time(8, 120)), np.random.default_rng(0)
     lights = ([averaged(n + e.start, n + e.end) for e in (sensor.short, sensor.long)] for n in range(1, 6))

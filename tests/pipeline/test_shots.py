@@ -110,8 +110,11 @@ def test_a_still_shot_has_no_repeats():
 
 
 def test_a_missing_frame_is_an_error_unless_it_is_bridged(tmp_path):
-    source = write_plates(tmp_path, (pan(n * n) for n in range(7)))
+    wide = cv2.resize(WIDE[:, :150], None, fx=3, fy=3)
+    source = write_plates(tmp_path, (wide[:, n * n :][:, :384] for n in range(7)))
     (tmp_path / "plate.0005.exr").unlink()
     with pytest.raises(InputError, match=r"plate\.0005\.exr is missing.*--missing bridge"):
         Job(Retimer(source), tmp_path / "out/o.#.exr")
-    assert place_of(Retimer(source, Settings(missing="bridge")).frame(5).pixels) == 16  # a straight line gives 17
+    bridged = Retimer(source, Settings(missing="bridge")).frame(5).pixels
+    true, straight = (np.abs(bridged - wide[:, left:][:, :384]).mean() for left in (16, 17))
+    assert true < 0.5 * straight

@@ -66,15 +66,15 @@ class Report:
         motion = {f"{name} motion": summary for name, summary in self.by_class.items()}
         groups = self.by_clip, motion, {"all": self.overall}
         width = max(len(label) for group in groups for label in group)
-        titles = f"{'PSNR':>9}{'SSIM':>8}{'HDR PSNR':>10}"
-        lines = [
-            " " * (width + 8) + "".join(f"{method:>{len(titles)}}" for method in self.methods),
-            f"{'':{width}}{'frames':>8}" + titles * len(self.methods),
-        ]
+        names = max(map(len, self.methods))
+        lines = [f"{'':{width}}{'frames':>8}  {'':{names}}{'PSNR':>9}{'SSIM':>8}{'HDR PSNR':>10}"]
         for group in groups:
             for label, summary in group.items():
-                cells = (f"{each.psnr:9.2f}{each.ssim:8.4f}{each.hdr_psnr:10.2f}" for each in summary.scores.values())
-                lines.append(f"{label:{width}}{summary.frames:8}{''.join(cells)}")
+                rows = [
+                    f"  {method:{names}}{each.psnr:9.2f}{each.ssim:8.4f}{each.hdr_psnr:10.2f}"
+                    for method, each in summary.scores.items()
+                ]
+                lines.append(f"{label:{width}}{summary.frames:8}" + f"\n{'':{width + 8}}".join(rows))
             lines.append("")
         return "\n".join(lines)
 

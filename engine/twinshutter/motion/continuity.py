@@ -34,7 +34,9 @@ def thumbnail(plate: Plate) -> Pixels:
         image, channels = compute("halve", (*half_size(image.shape), 4), image, channels, np.inf), 3
         if image.shape[1] < 2 * _WIDTH:
             break
-    return np.asarray(cv2.resize(image, (_WIDTH, _HEIGHT), interpolation=cv2.INTER_AREA)[..., :3].clip(0, 1e9))
+    for size in (_WIDTH, len(image)), (_WIDTH, _HEIGHT):  # OpenCV averages only if neither axis grows
+        image = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+    return image[..., :3].clip(0, 1e9)
 
 
 def step_between(start: Pixels, end: Pixels) -> Step:
@@ -42,15 +44,15 @@ def step_between(start: Pixels, end: Pixels) -> Step:
     first, second = (np.log1p(image / np.float32(toe)) for image in (start, end))
     change = float(np.partition(np.abs(first - second).ravel(), -6)[-6])
     overlap = np.minimum(_colours(first), _colours(second)).sum()
-    return Step(_likeness(_detail(start), _detail(end)), 1 - float(overlap), change)
+    return Step(_likeness(_detail(start), _detail(end), change), 1 - float(overlap), change)
 
 
 def is_cut(step: Step, around: Sequence[Step]) -> bool:
     """`around` are the steps next to it. A whip pan or a flash upsets one of those as well."""
     if step.likeness >= _UNLIKE:
         return False
-    sudden = all(other.likeness > step.likeness + 0.2 for other in around)
-    return sudden or all(step.recolouring > 2 * other.recolouring + 0.1 for other in around)
+    sudden = all(other.likeness > max(step.likeness + 0.2, _UNLIKE + 0.05) for other in around)
+    return sudden or all(step.recolouring > 3 * other.recolouring + 0.1 for other in around)
 
 
 def is_repeat(step: Step, around: Sequence[Step]) -> bool:
@@ -69,7 +71,8 @@ def _detail(image: Pixels) -> Plane:
     return np.asarray(cv2.GaussianBlur(tones, (0, 0), 0.6) - cv2.GaussianBlur(tones, (0, 0), 2), np.float32)
 
 
-def _likeness(start: Plane, end: Plane) -> float:
+def _likeness(start: Plane, end: Plane, change: float) -> float:
+    if_flat = 1 if change < 5 * _LEAST_CHANGE else _UNLIKE + 0.01  # the blur of a whip pan proves nothing
     scores, weights = [], []
     for top, left in itertools.product(range(0, _HEIGHT, _PATCH[0]), range(0, _WIDTH, _PATCH[1])):
         place = np.s_[top : top + _PATCH[0], left : left + _PATCH[1]]
@@ -82,6 +85,6 @@ def _likeness(start: Plane, end: Plane) -> float:
             for own, other in ((start, end), (end, start))
             if own[place].std() > _FLAT
         ]
-        scores.append(max(found, default=1))
+        scores.append(max(found, default=if_flat))
         weights.append(1 if found else 0.15)
     return float(np.average(scores, weights=weights))

@@ -5,8 +5,9 @@ from typing import Protocol
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from twinshutter.arrays import Flow, Plane, Planes
+from twinshutter.arrays import Flow, Places, Plane, Planes
 from twinshutter.backends import compute
 from twinshutter.errors import UsageError
 
@@ -27,6 +28,11 @@ class Match:
     flow: Flow
     visible: Plane  # from 0 where a pixel is occluded there or was not found, to 1
     priority: Plane  # above 0; the higher covers the lower where pixels meet
+    flying: NDArray[np.bool_]  # on small things that cross their surroundings
+
+    @property
+    def flyers(self) -> Places:
+        return np.array(np.divmod(np.flatnonzero(self.flying), self.flying.shape[1]))
 
 
 def match_frames(start: Planes, end: Planes, estimate: FlowEstimator) -> tuple[Match, Match]:
@@ -49,11 +55,11 @@ def _checked(start: Planes, end: Planes, flow: Flow, opposite: Flow) -> Match:
     cv2.GaussianBlur(difference, (0, 0), 1, dst=difference)
     alike = 1 / (1 + (difference / _UNLIKE) ** 2)
     visible = alike / (1 + miss)
-    return Match(flow, visible, 1 + _MOST_PRIORITY * (alike**2 + _FLYER_PRIORITY * _flyers(flow, visible)))
+    flying = _flyers(flow, visible)  # what they pass over shows in both frames too
+    return Match(flow, visible, 1 + _MOST_PRIORITY * (alike**2 + _FLYER_PRIORITY * flying), flying > 0.25)
 
 
 def _flyers(flow: Flow, visible: Plane) -> Plane:
-    """1 on small things that cross their surroundings. What they pass over shows in both frames too."""
     speed = np.abs(flow[0] - cv2.blur(flow[0], _SURROUNDINGS)) + np.abs(flow[1] - cv2.blur(flow[1], _SURROUNDINGS))
     apart = (speed / (cv2.blur(speed, _SURROUNDINGS) + 1) - 3).clip(0, 1)  # a large thing's edge reaches 2
     return np.asarray(apart * cv2.dilate(apart * visible, np.ones((7, 7), np.uint8)) ** 2, np.float32)

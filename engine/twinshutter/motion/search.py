@@ -32,7 +32,7 @@ class Finds:
     def over(self, flow: Flow, scale: int = 1) -> Flow:
         """Painted over a flow whose grid is `scale` times as large."""
         result, (x, y) = flow.copy(), self.places.T.astype(int) * scale
-        for dy, dx in itertools.product(range(-_RADIUS, _RADIUS + scale), repeat=2):
+        for dy, dx in itertools.product(range(1 - _RADIUS - scale, _RADIUS + 2 * scale - 1), repeat=2):
             rows, columns = (y + dy).clip(0, flow.shape[1] - 1), (x + dx).clip(0, flow.shape[2] - 1)
             result[:, rows, columns] = self.moves.T * scale
         return result

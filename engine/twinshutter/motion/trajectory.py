@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twinshutter.arrays import Flow, Numbers, Plane, Planes
+from twinshutter.arrays import Flow, Numbers, Places, Plane, Planes
 from twinshutter.backends import compute
 from twinshutter.motion.blocks import shrink, spread
 from twinshutter.motion.evidence import Evidence
@@ -29,11 +29,12 @@ class Paths:
     flow: Flow
     bend: Planes  # x and y for each of `bend_shapes`
     priority: Plane
+    flyers: Places  # the pixels of small things that cross their surroundings
 
     @classmethod
     def of(cls, match: Match, bend: Planes) -> "Paths":
         """`bend` is given for blocks."""
-        return cls(match.flow, spread(bend, shrink(match.flow), match.flow), match.priority)
+        return cls(match.flow, spread(bend, shrink(match.flow), match.flow), match.priority, match.flyers)
 
     def moved(self, share: float) -> Flow:
         """How far each pixel has come after this share of the time."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from twinshutter.arrays import Pixels, Planes
+from twinshutter.motion.ballistics import bend_flyers
 from twinshutter.motion.blocks import block_grid
 from twinshutter.motion.dis import dis_flow
 from twinshutter.motion.evidence import Evidence, Testimony, blur_evidence, carried_back, neighbour_evidence
@@ -90,17 +91,25 @@ class Pipeline:
         else:
             bends = [fit_bend(items, block_grid(matches[0].flow)) for items in evidence]
         start, end = map(Paths.of, matches, bends)
+        if not self.sensor.records_motion:
+            bend_flyers((start, end), matches, [self._beyond(interval, side) for side in (0, 1)])
         speeds = length(start.flow[:, ::2, ::2]) + length(start.bend[:2, ::2, ::2]) / 2
         pace = 2 * float((speeds * (matches[0].visible[::2, ::2] > 0.5)).max())
         return Interval(interval, (start, end), pace, tones and (tones_as_pixels(tones[0]), tones_as_pixels(tones[1])))
 
     def _testimony(self, interval: int, side: int) -> Testimony:
         """Of the start frame (0) or the end frame (1)."""
-        beside, span, neighbour, blur = interval + 2 * side - 1, self.guide.span(interval), None, None
-        if beside in self.sources.numbers[:-1] and self.guide.continues(interval, beside):
-            beyond = self.matches[beside][1 - side]
-            neighbour = neighbour_evidence(self.matches[interval][side], beyond, self.guide.span(beside) / span)
+        span, neighbour, blur = self.guide.span(interval), None, None
+        if beyond := self._beyond(interval, side):
+            neighbour = neighbour_evidence(self.matches[interval][side], *beyond)
         if self.sensor.records_motion:
             proxy, match = self.sources[interval + side].proxy, self.matches[interval][side]
             blur = blur_evidence(proxy, self.sensor, match, span * (1 - 2 * side), self._networks.get("blur2flow"))
         return Testimony(neighbour, blur)
+
+    def _beyond(self, interval: int, side: int) -> tuple[Match, float] | None:
+        """From that frame to its other neighbour, and how many times as long that takes as the interval."""
+        beside = interval + 2 * side - 1
+        if beside not in self.sources.numbers[:-1] or not self.guide.continues(interval, beside):
+            return None
+        return self.matches[beside][1 - side], self.guide.span(beside) / self.guide.span(interval)

@@ -43,5 +43,8 @@ def reverse(start: Paths, end: Paths, time: float) -> Reversal:
     landed = splat(moved[0], start.priority), splat(moved[1], end.priority)
     offsets, mix = np.empty((*start.priority.shape, 4), np.float32), np.zeros_like(start.flow)
     launch("resolve_splats", offsets, mix, *landed, *moved, time)
+    y, x = np.hstack([start.flyers, end.flyers])
+    vacated = mix[0, y, x]
     cv2.GaussianBlur(mix[0], (0, 0), FEATHER, dst=mix[0])
+    mix[0, y, x] = vacated  # a feather there would leave a ghost
     return Reversal(time, (start, end), landed, Sampling(offsets, mix))

@@ -92,7 +92,7 @@ class GenerationLesson(BlendLesson):
 
 
 def _stray(rng: np.random.Generator) -> Flow:
-    """For each block, an error in its place as a share of its speed. Real things never move quite as they are fitted."""
+    """For each block, an error in its place as a share of its speed. Real things never move quite as fitted."""
     coarse = rng.normal(0, log_uniform(rng, 0.004, 0.06), (5, 5, 2))
     return cv2.resize(coarse, (_SIZE // 8,) * 2).transpose(2, 0, 1).astype(np.float32)
 

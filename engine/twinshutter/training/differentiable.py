@@ -11,6 +11,7 @@ from twinshutter.synthesis.reversal import FEATHER
 
 _UNSEEN, _FAVOUR = 0.02, 0.3  # as in csrc/kernels/reversal.h
 _FARTHEST_NUDGE, _CRISPEST, _SOFTEST = 4.0, -0.1, 0.33  # as in csrc/kernels/adjust.h
+_FREE_SHARE, _PATHS_AGREE = 0.4, 0.3
 _TEAR = 3.0  # as in csrc/kernels/blend.h
 
 
@@ -62,7 +63,8 @@ def adjusted(sampling: Tensor, to_other_paths: Tensor, outputs: Tensor, time: Te
     fade, between = 2 * torch.cat([time, 1 - time], 1), time * (1 - time)
     nudge = (nudge * fade.repeat_interleave(2, 1)).clamp(-_FARTHEST_NUDGE, _FARTHEST_NUDGE)
     detour = ((taken * fade).clamp(-1, 1)[:, :, None] * torch.unflatten(to_other_paths, 1, (2, 2))).flatten(1, 2)
-    share = (share + 2 * between * more_share).clamp(0, 1)
+    leeway = _FREE_SHARE + 4 * (to_other_paths.abs().sum(1, keepdim=True) - _PATHS_AGREE).clamp(min=0)
+    share = (share + between * (2 * more_share).clamp(-leeway, leeway)).clamp(0, 1)
     return torch.cat(
         [offsets + nudge + detour, share, (softness + between * more_softness).clamp(_CRISPEST, _SOFTEST)], 1
     )
