@@ -15,30 +15,11 @@ SIZES = {"540p": (540, 960), "1080p": (1080, 1920), "4K": (2160, 3840)}
 _BYTES_IN_A_UNIT = 1 if sys.platform == "darwin" else 1024  # of ru_maxrss
 
 
-def write_plates(folder: Path, size: tuple[int, int], count: int) -> None:
-    """A generated scene behind a noisy sensor with the exposures in alternate columns."""
+def make_take(folder: Path, size: str, count: int, kind: str) -> None:
     # Imported here, in a process of its own, because a child's peak memory starts from its parent's.
-    import cv2
-    import numpy as np
+    from plates import write_plates
 
-    from twinshutter.frame import Frame
-    from twinshutter.io.writing import write_image
-    from twinshutter.scenes.from_clip import sensor_noise
-    from twinshutter.scenes.generator import random_scene
-    from twinshutter.scenes.pictures import procedural_picture
-    from twinshutter.sensor.model import Layout, Sensor, exposures_by_time
-    from twinshutter.sensor.simulation import expose
-
-    rng, noise = np.random.default_rng(3), sensor_noise(1)
-    scene = random_scene(procedural_picture, rng, *SIZES["540p"])
-    sensor = Sensor(Layout("columns"), *exposures_by_time(4, 120), short_noise=noise, long_noise=noise)
-    for number in range(count):
-        moment = 2 * np.sin(number / 2)  # back and forth, within the times that the scene is composed for
-        pace = np.cos(number / 2)
-        spans = (sorted((moment + pace * e.start, moment + pace * e.end)) for e in (sensor.short, sensor.long))
-        short, long = (np.float32(2) * cv2.resize(scene.exposed(*span), size[::-1]) for span in spans)
-        plate = expose(short.astype(np.float32), long.astype(np.float32), sensor, rng)
-        write_image(folder / f"plate.{number + 1:04d}.exr", Frame.of(plate.pixels, "half"), "none")
+    write_plates(folder, SIZES[size], count, kind)
 
 
 def run(folder: Path, flags: list[str]) -> tuple[float, float]:
@@ -56,7 +37,8 @@ def run(folder: Path, flags: list[str]) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other flags go to `twinshutter retime`.")
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
-    parser.add_argument("--qualities", nargs="+", default=["draft"])
+    parser.add_argument("--qualities", nargs="+", default=["draft", "normal", "best"])
+    parser.add_argument("--kind", choices=("dual", "plain", "layers"), default="dual")
     parser.add_argument("--plates", type=int, default=9)
     parser.add_argument("--runs", type=int, default=3)
     args, others = parser.parse_known_args()
@@ -65,7 +47,7 @@ def main() -> None:
     for size in args.sizes:
         with tempfile.TemporaryDirectory() as folder:
             with ProcessPoolExecutor(1) as helper:
-                helper.submit(write_plates, Path(folder), SIZES[size], args.plates).result()
+                helper.submit(make_take, Path(folder), size, args.plates, args.kind).result()
             for quality in args.qualities:
                 results = [run(Path(folder), [*flags, "--quality", quality]) for _ in range(args.runs)]
                 seconds, megabytes = zip(*results, strict=True)
