@@ -1,6 +1,9 @@
 // How well the two frames agree where a sampling reads them, and keeping their grain as strong as it is in each.
 #pragma once
 
+// A difference in tone. Where the beauty is cleaner there is no grain to keep, and patches would show in other layers.
+#define FAINTEST_GRAIN 3e-4f
+
 FUNCTION float4 proxy_tone(Pixels proxy, float x, float y, float knee, float scale) {
     const Cell cell = cell_at(x, y, proxy.width, proxy.height);
     GLOBAL const float* top = proxy.data + (wide)cell.top * proxy.stride;
@@ -27,7 +30,8 @@ FUNCTION void steady_sampling(Site site, Pixels new_offsets, Planes new_mix, Pix
                               Planes turns, float grain) {
     const int x = site.x, y = site.y;
     GLOBAL const float* here = pixel(compared, x, y);
-    const float only_grain = ramp(here[0], 3.0f * grain, 2.0f * grain) * ramp(fabs(here[1]), here[0] + 1e-9f, 0.7f * here[0]);
+    const float only_grain = ramp(here[0], FAINTEST_GRAIN, 2.0f * FAINTEST_GRAIN) * ramp(here[0], 3.0f * grain, 2.0f * grain) *
+                             ramp(fabs(here[1]), here[0] + 1e-9f, 0.7f * here[0]);
     const float slope = fabs(nearest_pixel(compared, x + 1, y)[2] - nearest_pixel(compared, x - 1, y)[2]) +
                         fabs(nearest_pixel(compared, x, y + 1)[2] - nearest_pixel(compared, x, y - 1)[2]);
     const float4 offset = vload4(0, pixel(offsets, x, y));

@@ -97,7 +97,13 @@ def test_tables_as_people_save_them(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("1,1,7\n2,2,7", "3 columns"), ("1,1\n1,2", "second value"), ("1,1\n2,two", "not a number"), ("", "neither")],
+    [
+        ("1,1,7\n2,2,7", "3 columns"),
+        ("1,1\n1,2", "second value"),
+        ("1,1\n2,two", "not a number"),
+        ("", "neither"),
+        ("frame,speed\n1,\n4,", "no values"),
+    ],
 )
 def test_an_ambiguous_table_names_the_cause(text, cause):
     with pytest.raises(ValueError, match=cause):

@@ -10,6 +10,7 @@ from twinshutter.timing.rates import parse_fraction
 
 _NUMERIC = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d[\d.,/eE+-]*\s?%?")
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_FRAME_FIRST = re.compile(r"(output )?frames?(\W+(speed|value|source).*)?")
 _VALUE_FIRST = re.compile(r"[^\t]*(speed|value)[^\t]*\t.*|[^\t]*\t(?!.*speed).*(output|record).*")
 
 _Row = tuple[int, list[str]]  # a line's number, and its cells
@@ -28,6 +29,8 @@ def parse_table(text: str, first_frame: int) -> Curve:
     columns = len(data[0][1])
     if columns > 2:
         raise ValueError(f"line {data[0][0]} has {columns} columns; keep only the frame and the value")
+    if columns == 1 and _FRAME_FIRST.fullmatch(" ".join(headings)):
+        raise ValueError("it has a column of frames but no values; add them, or head a column of values as value")
     headings = headings[:columns] if len(headings) >= columns else []
     order = -1 if _VALUE_FIRST.fullmatch("\t".join(headings)) else 1
     in_percent = bool(headings and re.search("%$|\\(%\\)|percent", headings[::order][-1]))
@@ -36,7 +39,9 @@ def parse_table(text: str, first_frame: int) -> Curve:
     points: dict[Fraction, Fraction] = {}
     for index, (line, cells) in enumerate(data):
         if len(cells) != columns:
-            raise ValueError(f"line {line} has {len(cells)} of the {columns} columns that line {data[0][0]} has")
+            raise ValueError(
+                f"lines {data[0][0]} and {line} have {columns} and {len(cells)} columns; fill the empty cell"
+            )
         *frame, value = (_number(line, cell, decimal_comma) for cell in cells[::order])
         if in_percent and not cells[::order][-1].endswith("%"):
             value /= 100
