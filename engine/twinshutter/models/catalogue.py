@@ -11,5 +11,5 @@ ARCHITECTURES: dict[str, Callable[[], Architecture]] = {
     "blur2flow": lambda: TwoPyramids(32, 8, 6, (32, 32, 48, 48)),
     "nonlinear_motion": lambda: UNet(48, 18, (32, 32, 32, 48), (0, 1, 1, 1), attention=True, head=1),
     "blend": lambda: Gated(UNet(48, 32, (32, 32, 48), (0, 0, 1), head=1)),
-    "frame_generation": lambda: Gated(UNet(48, 64, (48, 64, 64, 64), (0, 1, 1, 1))),
+    "frame_generation": lambda: Gated(UNet(48, 64, (32, 32, 48), (0, 0, 1), head=1)),
 }

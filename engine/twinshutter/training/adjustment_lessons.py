@@ -41,7 +41,7 @@ _TIMES = 2  # for each scene
 class BlendLesson(Lesson):
     crop, batch, steps_per_scene, window = 32, 10, 8, 300
     uncropped = "frames", "time", "scale"
-    samplings = 1
+    samplings, offsets_weight = 1, 0.3
 
     def examples(self, rng: np.random.Generator) -> list[Example]:
         triplet = Triplet.random(self.material, rng, _SIZE)
@@ -83,12 +83,12 @@ class BlendLesson(Lesson):
             "squared": tempered_square(error),
             "absolute": multiscale_error(error) * 0.3,
             "flying": (error.abs() * batch["flying"][..., 1:-1, 1:-1]).mean() * 0.3,
-            "offsets": (seen * (miss / 2).log1p()).mean() * 0.3,
+            "offsets": (seen * (miss / 2).log1p()).mean() * self.offsets_weight,
         }
 
 
 class GenerationLesson(BlendLesson):
-    batch, samplings = 8, 2
+    batch, steps_per_scene, samplings, offsets_weight = 8, 5, 2, 0.03
 
 
 def _stray(rng: np.random.Generator) -> Flow:
