@@ -20,6 +20,7 @@ _SAMPLE_FRAMES = 3
 # Sensors miss their nominal 2 to 64 by a little. Unasked, a ratio must be nearer that range to be believed.
 _LEAST_RATIO, _LEAST_DETECTED_RATIO, _GREATEST_RATIO = 1.5, 1.9, 80.0
 _LEAST_RESIZED_RATIO = 1.2  # what mixing neighbouring lines can leave of 2
+_NEARLY_WHOLE = 0.014  # stops: 1%
 
 _RESIZED = (
     "the plate looks interleaved but was resized, which mixes its two exposures. "
@@ -106,6 +107,9 @@ def _separate(short: Patches, long: Patches, known: Known) -> tuple[Sensor, Resp
             f"the long exposure is {response.ratio:.2f} times as bright as the short one, not 2 to 64. "
             "Give the short one as the input and the long one as --long, both unscaled."
         )
+    # Light changes a little within a long exposure. With no stripes at stake, whole stops are the likelier ratio.
+    if response and np.isfinite(stops := np.log2(response.ratio)) and abs(stops - round(stops)) < _NEARLY_WHOLE:
+        response = Response(2.0 ** round(stops), response.black)
     return sensor, _usable(response, known)
 
 
