@@ -5,8 +5,8 @@
 #define FARTHEST_NUDGE 4.0f
 #define CRISPEST -0.1f
 #define SOFTEST 0.33f
-#define FREE_SHARE 0.4f
-#define PATHS_AGREE 0.3f
+#define FREE_SHARE 0.2f
+#define PATHS_AGREE 1.0f
 
 // Where each frame would be read if it followed the other frame's path, less where it is read.
 FUNCTION float4 to_other_paths(float4 offset, Planes forward, Planes backward, int x, int y) {

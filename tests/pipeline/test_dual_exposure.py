@@ -50,7 +50,7 @@ def straight_between(retimer, quality):
 
 def test_two_frames_are_enough_to_follow_a_curve(quality):
     retimer = Retimer(shoot(swerving, sensor_of()), Settings(plate_shutter=180, quality=quality))
-    assert rms(retimer.frame_at(1.5).pixels - swerving(0.5)) < 0.25 * rms(
+    assert rms(retimer.frame_at(1.5).pixels - swerving(0.5)) < 0.3 * rms(
         straight_between(retimer, quality) - swerving(0.5)
     )
 

@@ -11,7 +11,7 @@ from twinshutter.synthesis.reversal import FEATHER
 
 _UNSEEN, _FAVOUR = 0.02, 0.3  # as in csrc/kernels/reversal.h
 _FARTHEST_NUDGE, _CRISPEST, _SOFTEST = 4.0, -0.1, 0.33  # as in csrc/kernels/adjust.h
-_FREE_SHARE, _PATHS_AGREE = 0.4, 0.3
+_FREE_SHARE, _PATHS_AGREE = 0.2, 1.0
 _TEAR = 3.0  # as in csrc/kernels/blend.h
 
 
