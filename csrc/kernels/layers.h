@@ -3,20 +3,23 @@
 
 #define MOST_IDS 64  // that meet in one pixel
 
-// Copies some channels from the nearest pixel of the frame that has the greater share.
+// The nearest pixel of the frame that has the greater share.
+FUNCTION GLOBAL const float* picked_pixel(Site site, Pixels start, Pixels end, Pixels readings) {
+    GLOBAL const float* at = pixel(readings, site.x, site.y);
+    const int side = at[4] >= 0.5f ? 2 : 0;
+    return nearest_pixel(side ? end : start, (int)(at[side] + 0.5f), (int)(at[side + 1] + 0.5f));
+}
+
+// Copies some channels of that pixel.
 FUNCTION void pick_channels(Site site, Pixels result, Pixels start, Pixels end, Pixels readings, Offsets channels) {
-    GLOBAL const float* reading = pixel(readings, site.x, site.y);
-    const int side = reading[4] >= 0.5f ? 2 : 0;
-    GLOBAL const float* from = nearest_pixel(side ? end : start, (int)(reading[side] + 0.5f), (int)(reading[side + 1] + 0.5f));
+    GLOBAL const float* from = picked_pixel(site, start, end, readings);
     GLOBAL float* to = pixel(result, site.x, site.y);
     for (int index = 0; index < channels.length; ++index) to[channels.data[index]] = from[channels.data[index]];
 }
 
 // Gives the three channels of a mixed normal the length of the one that `pick_channels` would copy.
 FUNCTION void restore_length(Site site, Pixels result, Pixels start, Pixels end, Pixels readings, Offsets channels) {
-    GLOBAL const float* reading = pixel(readings, site.x, site.y);
-    const int side = reading[4] >= 0.5f ? 2 : 0;
-    GLOBAL const float* from = nearest_pixel(side ? end : start, (int)(reading[side] + 0.5f), (int)(reading[side + 1] + 0.5f));
+    GLOBAL const float* from = picked_pixel(site, start, end, readings);
     GLOBAL float* to = pixel(result, site.x, site.y);
     float wanted = 0.0f, mixed = 0.0f;
     for (int index = 0; index < channels.length; ++index)

@@ -31,3 +31,7 @@ class CancelledError(TwinshutterError):
     """The caller or a signal stopped the job."""
 
     exit_code = 5
+
+
+def unreadable(path: object, error: OSError) -> InputError:
+    return InputError(f"{path} cannot be read: {error.strerror}.")

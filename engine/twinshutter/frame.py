@@ -100,3 +100,13 @@ class Frame:
 
     def channel(self, name: str) -> Pixels:
         return self.pixels[..., self.header.names.index(name)]
+
+
+def reframed(pixels: Pixels, window: Window, wanted: Window) -> Pixels:
+    """Pixels that cover `window`, cropped and padded with black to cover `wanted`. The result may be a view."""
+    both = window | wanted
+    if both != window:
+        padded = np.zeros((both.height, both.width, pixels.shape[2]), np.float32)
+        padded[window.within(both)] = pixels
+        pixels = padded
+    return pixels[wanted.within(both)]

@@ -11,7 +11,7 @@ import numpy as np
 import rawpy
 import tifffile
 
-from twinshutter.errors import InputError
+from twinshutter.errors import InputError, unreadable
 from twinshutter.frame import Header
 from twinshutter.io.image import damaged
 from twinshutter.io.metadata import TIMECODE
@@ -115,6 +115,6 @@ def _metadata(path: Path) -> dict[str, object]:
                 metadata["ExposureTime"] = exposure[0] / exposure[1]
             return metadata
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+        raise unreadable(path, error) from error
     except (ValueError, IndexError, TypeError, struct.error) as error:
         raise damaged(path, str(error)) from error

@@ -10,7 +10,7 @@ import OpenImageIO as oiio
 from numpy.typing import NDArray
 
 from twinshutter.channels import HIGH_BITS
-from twinshutter.errors import InputError
+from twinshutter.errors import InputError, unreadable
 from twinshutter.frame import Channel, ChannelType, Header, Window
 from twinshutter.io.attributes import read_attributes
 from twinshutter.io.half import from_half
@@ -79,7 +79,7 @@ def _opened(path: Path) -> Iterator[oiio.ImageInput]:
         # OpenImageIO reports a missing or forbidden file as being of an unknown format.
         path.open("rb").close()
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+        raise unreadable(path, error) from error
     hints = oiio.ImageSpec()
     hints.attribute("oiio:UnassociatedAlpha", 1)  # multiplying by alpha is right only after decoding
     image = oiio.ImageInput.open(str(path), hints)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from twinshutter.errors import InputError
+from twinshutter.errors import InputError, unreadable
 from twinshutter.frame import Header
 from twinshutter.io.pattern import FilePattern
 from twinshutter.io.sequence import SequenceSource
@@ -39,7 +39,7 @@ class Raw12Source(SequenceSource):
         try:
             size = path.stat().st_size
         except OSError as error:
-            raise _unreadable(path, error) from error
+            raise unreadable(path, error) from error
         if size - self._pixel_bytes not in (0, _TRAILER_BYTES):
             raise InputError(
                 f"{path} has {size:,} bytes, but {self._width}x{self._height} pixels take {self._pixel_bytes:,}. "
@@ -54,11 +54,7 @@ class Raw12Source(SequenceSource):
         try:
             packed = np.fromfile(path, np.uint8, self._pixel_bytes)
         except OSError as error:
-            raise _unreadable(path, error) from error
+            raise unreadable(path, error) from error
         first, shared, last = packed.reshape(-1, 3).astype(np.uint16).T
         pairs = np.stack([first << 4 | shared >> 4, (shared & 15) << 8 | last], axis=1)
         return pairs.reshape(self._height, self._width)
-
-
-def _unreadable(path: Path, error: OSError) -> InputError:
-    return InputError(f"{path} cannot be read: {error.strerror}.")

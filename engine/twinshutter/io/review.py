@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from twinshutter.arrays import Pixels
 from twinshutter.errors import OutputError
-from twinshutter.frame import Frame
+from twinshutter.frame import Frame, reframed
 from twinshutter.io.atomic import atomic_write
 
 Display = Callable[[Pixels], NDArray[np.uint8]]
@@ -51,10 +51,7 @@ def is_own_review(path: Path) -> bool:
 def _picture(frame: Frame, to_display: Display) -> av.VideoFrame:
     """The beauty within the display window, padded to the even size that H.264 needs."""
     header = frame.header
-    both = header.data_window | header.display_window
-    light = np.zeros((both.height, both.width, header.beauty), np.float32)
-    light[header.data_window.within(both)] = frame.pixels[..., : header.beauty]
-    shown = to_display(light[header.display_window.within(both)])
+    shown = to_display(reframed(frame.pixels[..., : header.beauty], header.data_window, header.display_window))
     height, width = shown.shape[:2]
     shown = np.pad(shown, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
     return av.VideoFrame.from_ndarray(shown, "rgb24").reformat(

@@ -45,7 +45,7 @@ def blur_evidence(
     return Evidence(time / frames, reading.deviation * np.float32(time), reading.confidence * _BLUR_WEIGHT)
 
 
-def neighbour_evidence(match: Match, beyond: Match, distance: float = 1) -> Evidence:
+def neighbour_evidence(match: Match, beyond: Match, distance: float) -> Evidence:
     """At the frame on the other side, `distance` intervals away: the third of the second paper's triplet."""
     weight = match.visible * beyond.visible
     sums = shrink(np.concatenate([(match.flow * np.float32(distance) + beyond.flow) * weight, weight[None]]))

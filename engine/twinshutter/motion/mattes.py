@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from twinshutter.arrays import Flow, Plane, Planes
+from twinshutter.arrays import Flow, Plane, Planes, half_size
 from twinshutter.motion.blocks import warp
 from twinshutter.motion.flow import Match, matches_of
 
@@ -21,11 +21,12 @@ def match_layers(
     """The foreground moves as it does on black. The ground under and beside it moves as the rest of the ground does."""
     lift = np.array([0.25, 0, 0], np.float32)[:, None, None]  # keeps a dark foreground's outline
     fronts = match((tones[0] + lift) * mattes[0], (tones[1] + lift) * mattes[1])
-    grounds = match(*(_filled(planes, _clear_of(matte)) for planes, matte in zip(tones, mattes, strict=True)))
+    clear = [_clear_of(matte) for matte in mattes]
+    grounds = match(*map(_filled, tones, clear))
     flows = []
-    for own, other, front, ground in zip(mattes, mattes[::-1], fronts, grounds, strict=True):
-        seen = _clear_of(own) * warp(_clear_of(other)[None], ground.flow)[0] * _clear_of(other)
-        flows.append(np.where(own > _COVERED, front.flow, _filled(ground.flow, seen)))
+    for matte, own, other, front, ground in zip(mattes, clear, clear[::-1], fronts, grounds, strict=True):
+        seen = own * warp(other[None], ground.flow)[0] * other
+        flows.append(np.where(matte > _COVERED, front.flow, _filled(ground.flow, seen)))
     forward, backward = (
         replace(found, priority=np.where(matte > _COVERED, np.float32(_IN_FRONT), found.priority))
         for found, matte in zip(matches_of(*tones, *flows), mattes, strict=True)
@@ -41,7 +42,7 @@ def _filled(planes: Planes | Flow, known: Plane) -> Planes:
     """With what is not known replaced by a smooth continuation of the rest."""
     if known.size == 1:
         return planes
-    size = (known.shape[1] + 1) // 2, (known.shape[0] + 1) // 2
+    size = half_size(known.shape)[::-1]
     *sums, weight = (cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in (*planes * known, known))
     coarse = _filled(
         np.stack(sums, dtype=np.float32) / np.float32(weight + 1e-9), np.minimum(4 * weight, 1, dtype=np.float32)

@@ -19,7 +19,7 @@ from twinshutter.motion.invariants import as_features, cosine, length, log_lengt
 from twinshutter.motion.trajectory import STIFFNESS, bend_shapes, fit_bend, least_squares
 
 SOURCES = 4  # the own frame's testimony, then the other frame's
-_OUTPUTS = 3 * SOURCES + 6
+OUTPUTS = 3 * SOURCES + 6
 _UNSURE = 0.02  # of the confidence around a block; added to its own before that is scaled, so that 0 can be raised too
 
 
@@ -41,7 +41,7 @@ class Hearing:
                     step[:] = sums[..., :2].transpose(2, 0, 1) / (sums[..., 2] + 1e-6) - item.deviation
 
     def by(self, network: Network) -> Planes:
-        outputs = run_on_planes(network, self.features(), _OUTPUTS)
+        outputs = run_on_planes(network, self.features(), OUTPUTS)
         return np.concatenate(weighed_bends(outputs, self.vectors, self.shares), dtype=np.float32)
 
     def features(self) -> Planes:

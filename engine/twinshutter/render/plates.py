@@ -9,6 +9,7 @@ import numpy as np
 
 from twinshutter.arrays import Pixels
 from twinshutter.errors import InputError
+from twinshutter.frame import reframed
 from twinshutter.io.decoding import Decoder
 from twinshutter.io.source import Source
 from twinshutter.sensor.model import Plate
@@ -70,13 +71,9 @@ class Plates:
                 "%s holds NaN or infinite pixels, and other frames may too. They are kept out of in-between frames.",
                 decoder.source.name_of(number),
             )
-        if window == self.canvas:
-            return pixels
         if window | self.canvas != self.canvas:
             raise InputError(f"{decoder.source.name_of(number)} changed during the job. Run it again.")
-        padded = np.zeros((self.canvas.height, self.canvas.width, pixels.shape[2]), np.float32)
-        padded[window.within(self.canvas)] = pixels
-        return padded
+        return reframed(pixels, window, self.canvas)
 
 
 def _require_pair(short: Source, long: Source) -> None:

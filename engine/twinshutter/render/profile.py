@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from twinshutter.errors import InputError, TwinshutterError
+from twinshutter.errors import InputError, TwinshutterError, unreadable
 from twinshutter.render.settings import DECODING, TABLE, Settings
 from twinshutter.sensor import profile
 from twinshutter.sensor.model import Sensor
@@ -27,7 +27,7 @@ class Profile:
                 raise ValueError(f"decoding may hold only {', '.join(_DECODING_NAMES)}")
             return cls(sensor, Settings(**decoding))
         except OSError as error:
-            raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+            raise unreadable(path, error) from error
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path} is not a profile: {error}. Save one with `twinshutter inspect`.") from error
         except TwinshutterError as error:

@@ -7,6 +7,7 @@ import numpy as np
 
 from twinshutter.arrays import Flow, Pixels, Plane, Planes
 from twinshutter.errors import InputError
+from twinshutter.frame import reframed
 from twinshutter.io.decoding import Decoder
 from twinshutter.io.opening import open_source
 from twinshutter.motion.blocks import shrink
@@ -52,10 +53,8 @@ class Aid:
     def read(self, number: int, channels: list[int]) -> Pixels:
         self.check([number])
         frame = self._decoder.read(self._own(number))
-        both = frame.header.data_window | self._canvas
-        pixels = np.zeros((both.height, both.width, len(channels)), np.float32)
-        pixels[frame.header.data_window.within(both)] = frame.pixels[..., channels]
-        return np.nan_to_num(pixels[self._canvas.within(both)], posinf=0, neginf=0).clip(-_LARGEST, _LARGEST)
+        pixels = reframed(frame.pixels.take(channels, axis=2), frame.header.data_window, self._canvas)
+        return np.nan_to_num(pixels, posinf=0, neginf=0).clip(-_LARGEST, _LARGEST)
 
     def _own(self, number: int) -> int:
         return self.source.frames[0] if self._still else number + self._shift

@@ -21,6 +21,7 @@ from twinshutter.synthesis.blend import blend, readings_of
 from twinshutter.synthesis.layers import Layers
 from twinshutter.synthesis.reversal import Sampling
 from twinshutter.synthesis.texture import confidence, steadied
+from twinshutter.timing.mapping import nearest_frame
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,9 @@ class Timeline:
 
     def moment(self, position: Fraction, adjusted: bool = True) -> Moment:
         """Up to a cut, the last frame before it is held."""
+        if self._settings.interpolation == "frame":
+            position = nearest_frame(position)
         index, share = floor(position), float(position % 1)
-        if share and self._settings.interpolation == "frame":
-            index, share = index + (share >= 0.5), 0
         if not share or self.shots.is_cut(index):
             return Moment(index, index, [])
         if not (interval := self.interval(index)):

@@ -17,7 +17,7 @@ from twinshutter.motion.dis import dis_flow
 from twinshutter.motion.evidence import Evidence
 from twinshutter.motion.flow import Match, match_frames
 from twinshutter.motion.invariants import block_contrast, length
-from twinshutter.motion.nonlinear import SOURCES, Hearing, weighed_bends
+from twinshutter.motion.nonlinear import OUTPUTS, SOURCES, Hearing, weighed_bends
 from twinshutter.motion.proxy import Proxy, make_proxy, tone_pair
 from twinshutter.motion.trajectory import bend_shapes
 from twinshutter.render.pipeline import Pipeline
@@ -41,7 +41,7 @@ from twinshutter.training.lesson import (
     outputs_of,
 )
 from twinshutter.training.material import Footage, Shot
-from twinshutter.training.triplets import true_flow
+from twinshutter.training.triplets import PERIODS, true_flow
 
 _SIZE = 256
 _CLUTTER = {0.0: 2, 0.2: 5, 0.7: 3}  # real things are large, so a scene this small often holds few
@@ -127,7 +127,7 @@ class NonlinearLesson(_TakeLesson):
     uncropped = "shares", "times"
 
     def examples(self, rng: np.random.Generator) -> list[Example]:
-        shot = self.material.shot(rng, _SIZE, (2, 2, 3, 4, 6, 8), pick(rng, _CLUTTER))
+        shot = self.material.shot(rng, _SIZE, PERIODS, pick(rng, _CLUTTER))
         if isinstance(shot, Scene) and rng.random() < 0.85:
             take = self._dual_take(rng, shot, range(-1, 3))
         else:
@@ -180,7 +180,7 @@ def _path_example(hearing: Hearing, shares: Values, truth: Flow, weight: Plane) 
     example |= {"shares": constants(*hearing.shares), "times": constants(*shares)}
     # In units of the physical fit's own error, so that every scene counts as it does in decibels.
     whole = as_batch(example)
-    error = _path_error(torch.zeros_like(whole["features"][:, : 3 * SOURCES + 6]), whole)[0].numpy()
+    error = _path_error(torch.zeros_like(whole["features"][:, :OUTPUTS]), whole)[0].numpy()
     scale = 1 / ((weight * error).mean() + (weight.mean() + 0.05) * _UNSEEN**2)
     return {**example, "weight": as_pixels(weight * scale)}
 

@@ -17,7 +17,7 @@ from twinshutter.training.differentiable import blended
 from twinshutter.training.lesson import Batch, Example, constants
 from twinshutter.training.material import Material, Shot
 
-_PERIODS = 2, 2, 3, 4, 6, 8
+PERIODS = 2, 2, 3, 4, 6, 8
 _TOE = 0.01  # of the square root in which errors are measured
 _UNSEEN = 0.005  # an error in it below which nothing is left to gain
 
@@ -31,7 +31,7 @@ class Triplet:
 
     @classmethod
     def random(cls, material: Material, rng: np.random.Generator, size: int) -> "Triplet":
-        shot, sensor = material.shot(rng, size, _PERIODS), random_ordinary_sensor(rng)
+        shot, sensor = material.shot(rng, size, PERIODS), random_ordinary_sensor(rng)
         lights = [light(shot, time, sensor.short, 1) for time in (0, 1)]
         flashes = [_flashes(rng, shot, time, image) for time, image in enumerate(lights)]
         frames = [recorded(image + flash, sensor, rng) for image, flash in zip(lights, flashes, strict=True)]
