@@ -10,8 +10,8 @@ from twinshutter.training.differentiable import pixel_positions, sampled
 @pytest.mark.parametrize("size", [(1, 1), (5, 3), (33, 67)])
 def test_warp_is_bilinear_and_holds_the_border(rng, size):
     planes, flow = rng.random((3, *size), np.float32), rng.normal(0, 4, (2, *size)).astype(np.float32)
-    images, moves = torch.from_numpy(planes)[None], torch.from_numpy(flow)[None]
-    np.testing.assert_allclose(warp(planes, flow), sampled(images, pixel_positions(moves) + moves)[0], atol=2e-5)
+    images, moves = torch.from_numpy(planes).double()[None], torch.from_numpy(flow).double()[None]
+    np.testing.assert_allclose(warp(planes, flow), sampled(images, pixel_positions(moves) + moves)[0], atol=1e-5)
 
 
 def test_wild_flow_reads_nothing_outside_the_picture(rng):

@@ -50,7 +50,8 @@ def straight_between(retimer, quality):
 
 def test_two_frames_are_enough_to_follow_a_curve(quality):
     retimer = Retimer(shoot(swerving, sensor_of()), Settings(plate_shutter=180, quality=quality))
-    assert rms(retimer.frame_at(1.5).pixels - swerving(0.5)) < 0.3 * rms(
+    bound = 0.25 if quality == "draft" else 0.3  # the networks reach 0.26
+    assert rms(retimer.frame_at(1.5).pixels - swerving(0.5)) < bound * rms(
         straight_between(retimer, quality) - swerving(0.5)
     )
 

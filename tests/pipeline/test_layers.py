@@ -99,6 +99,24 @@ def test_a_deep_file_is_refused(tmp_path):
         Retimer(tmp_path)
 
 
+def test_a_second_part_is_retimed_with_the_first(tmp_path):
+    for number in (1, 2):
+        parts = {"rgb": square_at(number - 1), "depth": np.float32(9 - 7 * square_mask(number - 1))[..., None]}
+        specs = tuple(oiio.ImageSpec(128, 96, pixels.shape[2], "float") for pixels in parts.values())
+        for name, spec in zip(parts, specs, strict=True):
+            spec.attribute("name", name)
+        output = oiio.ImageOutput.create(path := str(tmp_path / f"a.{number}.exr"))
+        assert output.open(path, specs)
+        assert output.write_image(parts["rgb"])
+        assert output.open(path, specs[1], "AppendSubimage")
+        assert output.write_image(parts["depth"])
+        assert output.close()
+    Job(Retimer(tmp_path, Settings(speed=0.5)), tmp_path / "out/o.#.exr").run()
+    depth = oiio.ImageBuf(str(tmp_path / "out/o.2.exr"), 1, 0)
+    assert depth.spec().getattribute("name") == "depth"
+    assert (depth.get_pixels("float")[..., 0] != 9 - 7 * square_mask(0.5)).mean() < 0.005
+
+
 @pytest.mark.skipif(not BEACHBALL.exists(), reason="needs the shared files")
 def test_parts_and_views_are_kept_while_the_data_window_moves(tmp_path):
     Job(
