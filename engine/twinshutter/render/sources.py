@@ -48,8 +48,8 @@ class Sources:
         self._ordinary = not sensor.layout.dual and not sensor.cfa
         large = layering is not None and layering.frame_bytes > LARGE_FRAME
         # The sizes let a look-ahead thread run two intervals ahead.
-        self._plates = Cache(read, 0 if large else 6 if layering or self._ordinary else 3)
-        self._sound_plates = Cache(self._sound_plate, 3)
+        self._plates = Cache(read, 0 if large else 6 if layering or self._ordinary else 2)
+        self._sound_plates = Cache(self._sound_plate, 2)
         self._sources = Cache(self._merge, 6 + spare)
         self._layered = Cache(self._with_layers, 2 if large else 3 + spare)
 
