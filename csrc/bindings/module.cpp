@@ -1,12 +1,15 @@
 // Hands Python buffers to the CPU kernels.
 #include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
 
 #include <algorithm>
 #include <climits>
 #include <cstring>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "cpu/convolution.h"
 #include "cpu/kernel_table.h"
 #include "cpu/thread_pool.h"
 
@@ -16,22 +19,34 @@ namespace {
 
 constexpr int rows_per_band = 16;  // small enough to balance threads, large enough that locking is negligible
 
-bool has_avx2() {
-#ifdef HAS_AVX2_LAUNCHER
-    return __builtin_cpu_supports("avx2");
-#else
-    return false;
-#endif
-}
+struct InstructionSet {
+    const Kernel* kernels;
+    const Convolver& convolver;
+};
 
-const Kernel& find_kernel(const std::string& name, [[maybe_unused]] bool baseline) {
-    const Kernel* kernel = baseline_kernels();
-#ifdef HAS_AVX2_LAUNCHER
-    if (!baseline && has_avx2()) kernel = avx2_kernels();
+// From the baseline up to the best that this processor has.
+const std::vector<InstructionSet> instruction_sets = [] {
+    std::vector<InstructionSet> sets = {{baseline_kernels(), baseline_convolver}};
+#ifdef HAS_avx2
+    __builtin_cpu_init();
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return sets;
+    sets.push_back({avx2_kernels(), avx2_convolver});
 #endif
-    for (; kernel->name; ++kernel)
+#ifdef HAS_avx512
+    if (__builtin_cpu_supports("avx512bf16")) sets.push_back({avx512_kernels(), avx512_convolver});
+#endif
+    return sets;
+}();
+
+const Kernel& find_kernel(const std::string& name, int level) {
+    for (const Kernel* kernel = instruction_sets.at(level).kernels; kernel->name; ++kernel)
         if (name == kernel->name) return *kernel;
     throw py::value_error("no kernel is named " + name);
+}
+
+void in_bands(int height, int band, const std::function<void(int, int)>& run) {
+    py::gil_scoped_release released;
+    parallel_for((height + band - 1) / band, [&](int index) { run(index * band, std::min((index + 1) * band, height)); });
 }
 
 // Takes two axes as one plane. Only the first of three axes may have gaps, as in a crop of padded pixels.
@@ -52,8 +67,8 @@ Argument describe(const py::buffer_info& buffer, char letter) {
     return {buffer.ptr, {int(shape[0]), int(shape[1]), int(shape[2])}, int(strides[0] / item), 0};
 }
 
-void launch(const std::string& name, bool baseline, const py::args& values) {
-    const Kernel& kernel = find_kernel(name, baseline);
+void launch(const std::string& name, int level, const py::args& values) {
+    const Kernel& kernel = find_kernel(name, level);
     if (values.size() != std::strlen(kernel.signature)) throw py::type_error(name + " takes " + kernel.signature);
     std::vector<py::buffer_info> held;
     std::vector<Argument> arguments;
@@ -68,16 +83,39 @@ void launch(const std::string& name, bool baseline, const py::args& values) {
     }
     const int height = arguments[0].shape[kernel.signature[0] == 'P' ? 1 : 0];
     const int band = kernel.scatters ? (height + thread_count() - 1) / thread_count() : rows_per_band;
-    py::gil_scoped_release released;
-    parallel_for((height + band - 1) / band,
-                 [&](int index) { kernel.run(arguments.data(), index * band, std::min((index + 1) * band, height)); });
+    in_bands(height, band, [&](int first_row, int end_row) { kernel.run(arguments.data(), first_row, end_row); });
+}
+
+Features features_of(const std::optional<py::buffer>& array) {
+    if (!array) return {};
+    const py::buffer_info buffer = array->request();
+    if (!buffer.item_type_is_equivalent_to<float>() || buffer.ndim != 3 || (buffer.shape[2] > 1 && buffer.strides[2] != 4))
+        throw py::value_error("a convolution takes floats, with their channels last");
+    return {static_cast<float*>(buffer.ptr), int(buffer.shape[0]), int(buffer.shape[1]), int(buffer.shape[2]),
+            buffer.strides[0] / 4, buffer.strides[1] / 4};
+}
+
+// The caller answers for the arrays' sizes agreeing.
+void convolve(int level, py::buffer result, py::buffer input, py::buffer weights, py::buffer bias, bool rectified,
+              std::optional<py::buffer> times, std::optional<py::buffer> plus) {
+    const py::buffer_info packed = weights.request();
+    const Convolution layer = {features_of(result), features_of(input), features_of(times), features_of(plus),
+                               static_cast<float*>(packed.ptr), static_cast<float*>(bias.request().ptr),
+                               int(packed.shape.at(1)), int(packed.shape.at(2)), rectified};
+    const auto run = instruction_sets.at(level).convolver.run;
+    in_bands(layer.result.height, rows_per_band, [&](int first_row, int end_row) { run(layer, first_row, end_row); });
 }
 
 }  // namespace
 
 PYBIND11_MODULE(_kernels, module) {
+    module.attr("BEST_LEVEL") = instruction_sets.size() - 1;
     module.def("launch", &launch);
-    module.def("has_avx2", &has_avx2);
+    module.def("convolve", &convolve);
+    module.def("weight_packing", [](int level) {
+        const Convolver& convolver = instruction_sets.at(level).convolver;
+        return std::pair(convolver.lanes, convolver.inputs_in_word);
+    });
     module.def("set_thread_count", &set_thread_count);
     module.def("thread_count", &thread_count);
 }

@@ -20,3 +20,4 @@ struct Kernel {
 // Each table ends with a kernel that has no name.
 const Kernel* baseline_kernels();
 const Kernel* avx2_kernels();
+const Kernel* avx512_kernels();

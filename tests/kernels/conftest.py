@@ -4,9 +4,9 @@ import pytest
 from twinshutter.backends import cpu
 
 
-@pytest.fixture(autouse=True, params=["fastest", "baseline"])
+@pytest.fixture(autouse=True, params=range(cpu.LEVEL + 1))
 def backend(request, monkeypatch):
-    monkeypatch.setattr(cpu, "BASELINE_ONLY", request.param == "baseline")
+    monkeypatch.setattr(cpu, "LEVEL", request.param)
 
 
 @pytest.fixture

@@ -8,7 +8,8 @@ from footage import read_pixels, square_at, texture, write_plates
 from twinshutter import Retimer, Settings
 from twinshutter.cli.main import run
 from twinshutter.models.presets import NAMES
-from twinshutter.models.storage import new_network, read_tensors
+from twinshutter.models.storage import read_arrays
+from twinshutter.models.torch_model import new_network
 from twinshutter.training import loop, pool
 from twinshutter.training.course import LESSONS
 from twinshutter.training.hdr_lesson import HdrLesson
@@ -40,7 +41,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
         folder.mkdir(exist_ok=True)
         plan = Plan(steps=4, seed=seed, from_scratch=True, validation_scenes=1)
         Training("make_hdr", HdrLesson(Material(), {}), folder, plan).run(report)
-        return read_tensors(folder / "make_hdr.checkpoint")[0]
+        return read_arrays(folder / "make_hdr.checkpoint")[0]
 
     def interrupt(point):
         if point["step"] == 2:

@@ -1,5 +1,24 @@
 """The compiled kernels, behind one interface. Each is documented where it is written, in csrc/kernels."""
 
-from twinshutter.backends.cpu import compute, launch, set_threads
+from twinshutter.backends.cpu import set_threads, thread_count
+from twinshutter.backends.launching import (
+    cancelled_by,
+    compute,
+    fetched,
+    kept,
+    launch,
+    running_on,
+    stop_if_cancelled,
+)
 
-__all__ = ["compute", "launch", "set_threads"]
+__all__ = [
+    "cancelled_by",
+    "compute",
+    "fetched",
+    "kept",
+    "launch",
+    "running_on",
+    "set_threads",
+    "stop_if_cancelled",
+    "thread_count",
+]

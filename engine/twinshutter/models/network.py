@@ -15,7 +15,7 @@ TileStep: TypeAlias = Callable[[Pixels, int, int], None]
 class Network(Protocol):
     def __call__(self, grid: tuple[int, int], describe: TileStep, apply: TileStep) -> None:
         """Covers a height and width. `describe` fills a tile's features, which may overhang the bottom and the right;
-        `apply` gets the outputs of each site exactly once. Both are called from several threads.
+        `apply` gets the outputs of each site exactly once.
         """
 
 

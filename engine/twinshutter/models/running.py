@@ -1,75 +1,61 @@
-"""Runs a network over a fixed grid of tiles, so that a result does not depend on the number of threads."""
+"""Runs a network over a fixed grid of tiles, which bounds its memory."""
 
 import itertools
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
-import torch
 
-from twinshutter.backends.cpu import BASELINE_ONLY
-from twinshutter.errors import InputError, OutputError, UsageError
-from twinshutter.models.layers import Architecture
+from twinshutter.arrays import Pixels
+from twinshutter.models.architecture import Architecture
+from twinshutter.models.catalogue import ARCHITECTURES
+from twinshutter.models.kernel_model import KernelModel
 from twinshutter.models.network import Networks, TileStep
-from twinshutter.models.presets import NAMES, PRESETS, STRENGTH
-from twinshutter.models.storage import has_weights, load_network, weights_path
+from twinshutter.models.presets import STRENGTH
+from twinshutter.models.storage import of_another_network, read_arrays
 
-_TILE = 272, 256  # sites, at most; smaller tiles spend more on their margins, and larger ones miss the cache
-
-
-def load_networks(names: Iterable[str], folder: Path | None = None, device: str = "cpu", threads: int = 1) -> Networks:
-    """Those that `folder` lacks are the shipped ones. Any that it holds and no preset runs are added."""
-    if folder and not has_weights(folder):
-        raise InputError(
-            f"{folder} is not a folder of weights. Pass --weights the folder that twinshutter train wrote."
-        )
-    device, pool = usable_device(device), tile_pool(threads)
-    added = (name for name in NAMES if name not in PRESETS["best"] and folder and weights_path(folder, name).exists())
-    networks = {name: load_network(name, folder) for name in (*names, *added)}
-    for name in networks.keys() & STRENGTH:
-        networks[name].scale_outputs(STRENGTH[name])
-    return {name: TorchNetwork(network, device, pool) for name, network in networks.items()}
+# Sites, at most. Smaller tiles spend more on their margins, and on a CPU larger ones miss the cache.
+CPU_TILE, _GPU_TILE = (272, 256), (1088, 1024)
+_SMALLEST_TILE = 64
 
 
-def usable_device(name: str) -> str:
-    if name in ("cuda", "mps") and not getattr(torch, name).is_available():
-        raise UsageError(
-            f"torch {torch.__version__} finds no {name} device. Install a build for it, or pass --device cpu."
-        )
-    return "cpu" if name == "auto" else name
+def load_networks(files: Mapping[str, Path], device: str = "cpu") -> Networks:
+    """`device` is cpu, or one of torch's."""
+    return {name: _load(name, path, device) for name, path in files.items()}
 
 
-def has_bfloat16(device: str) -> bool:
-    """In hardware, where it doubles the speed. No pixel or position passes through a network, so it is fine enough."""
-    if device == "cpu":
-        return not BASELINE_ONLY and torch.cpu._is_avx512_bf16_supported()
-    return device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+def _load(name: str, path: Path, device: str) -> "TiledNetwork":
+    architecture, strength = ARCHITECTURES[name], np.float32(STRENGTH.get(name, 1))
+    weights = {key: array * strength if "tail" in key else array for key, array in read_arrays(path)[0].items()}
+    if device != "cpu":
+        from twinshutter.models.torch_model import TorchModel, on_device  # torch takes over a second to import
+
+        return TiledNetwork(architecture, on_device(TorchModel(architecture).restore(weights, path), device), _GPU_TILE)
+    try:
+        return TiledNetwork(architecture, KernelModel(architecture, weights), CPU_TILE)
+    except KeyError as error:
+        raise of_another_network(path) from error
 
 
-def tile_pool(threads: int) -> ThreadPoolExecutor:
-    """torch's own threading changes the last bits, so each tile gets one thread."""
-    return ThreadPoolExecutor(threads, "twinshutter-tile", torch.set_num_threads, (1,))
-
-
-class TorchNetwork:
-    def __init__(self, architecture: Architecture, device: str, pool: ThreadPoolExecutor) -> None:
-        self._type = torch.bfloat16 if has_bfloat16(device) else torch.float32
-        self._architecture = architecture.to(device, self._type).eval()
-        self._device, self._pool = device, pool
+class TiledNetwork:
+    def __init__(self, architecture: Architecture, model: Callable[[Pixels], Pixels], tile: tuple[int, int]) -> None:
+        self._architecture, self._model, self._tile = architecture, model, tile
 
     def __call__(self, grid: tuple[int, int], describe: TileStep, apply: TileStep) -> None:
-        spans = itertools.product(self._spans(grid[0], _TILE[0]), self._spans(grid[1], _TILE[1]))
-        tiles = [self._pool.submit(self._run, grid, rows, columns, describe, apply) for rows, columns in spans]
-        for tile in tiles:
+        spans = (self._spans(range(size), most) for size, most in zip(grid, self._tile, strict=True))
+        tiles = list(itertools.product(*spans))
+        while tiles:
+            rows, columns = tiles.pop()
             try:
-                tile.result()
-            except torch.OutOfMemoryError as error:
-                raise OutputError(f"The {self._device} device is out of memory. Pass fewer --threads.") from error
+                self._run(grid, rows, columns, describe, apply)
+            except MemoryError:
+                if (longest := max(len(rows), len(columns))) <= _SMALLEST_TILE:
+                    raise
+                tiles += itertools.product(*(self._spans(span, -(-longest // 2)) for span in (rows, columns)))
 
-    def _spans(self, size: int, most: int) -> list[range]:
-        length = self._rounded_up(-(-size // -(-size // most)))
-        return [range(start, min(start + length, size)) for start in range(0, size, length)]
+    def _spans(self, whole: range, most: int) -> list[range]:
+        length = self._rounded_up(-(-len(whole) // -(-len(whole) // most)))
+        return [whole[start : start + length] for start in range(0, len(whole), length)]
 
     def _rounded_up(self, size: int) -> int:
         return size + -size % self._architecture.multiple
@@ -82,13 +68,5 @@ class TorchNetwork:
         )
         features = np.empty((bottom - top, right - left, self._architecture.inputs), np.float32)
         describe(features, left, top)
-        with torch.inference_mode():
-            outputs = self._architecture(
-                torch.from_numpy(features)[None].permute(0, 3, 1, 2).to(self._device, self._type)
-            )
-            values = outputs[0].permute(1, 2, 0).float().contiguous().cpu().numpy()
-        apply(
-            values[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left],
-            columns.start,
-            rows.start,
-        )
+        values = self._model(features)[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
+        apply(values, columns.start, rows.start)

@@ -1,18 +1,22 @@
 """Weights and checkpoints as safetensors files, which cannot hold code."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any, TypeAlias
 
+import numpy as np
 import safetensors
-import safetensors.torch
-import torch
-from torch import Tensor
+import safetensors.numpy
+import xxhash
+from numpy.typing import NDArray
 
 from twinshutter.errors import InputError
-from twinshutter.models.catalogue import ARCHITECTURES
-from twinshutter.models.layers import Architecture
+from twinshutter.models.presets import NAMES, PRESETS
 
 FORMAT = "1"  # changes with the architectures and the features that they read
 SHIPPED = Path(__file__).parent / "weights"
+
+Weights: TypeAlias = dict[str, NDArray[np.float32]]
 
 
 def weights_path(folder: Path, name: str) -> Path:
@@ -20,45 +24,50 @@ def weights_path(folder: Path, name: str) -> Path:
 
 
 def has_weights(folder: Path) -> bool:
-    return any(weights_path(folder, name).exists() for name in ARCHITECTURES)
+    return any(weights_path(folder, name).exists() for name in NAMES)
 
 
-def serialised(tensors: dict[str, Tensor], metadata: dict[str, str]) -> bytes:
-    packed = {key: tensor.detach().cpu().contiguous() for key, tensor in tensors.items()}
-    return safetensors.torch.save(packed, {"twinshutter_format": FORMAT, **metadata})
+def find_weights(name: str, folder: Path | None) -> Path:
+    """In `folder` if it has this network, else as shipped."""
+    return weights_path(folder if folder and weights_path(folder, name).exists() else SHIPPED, name)
 
 
-def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
+def weight_files(names: Iterable[str], folder: Path | None) -> dict[str, Path]:
+    """Of those networks, and of any that `folder` holds and no preset runs."""
+    if folder and not has_weights(folder):
+        raise InputError(
+            f"{folder} is not a folder of weights. Pass --weights the folder that twinshutter train wrote."
+        )
+    added = (name for name in NAMES if name not in PRESETS["best"] and folder and weights_path(folder, name).exists())
+    return {name: find_weights(name, folder) for name in (*names, *added)}
+
+
+def digest_of(files: Mapping[str, Path]) -> str:
+    digest = xxhash.xxh3_128()
+    for name, path in files.items():
+        for key, array in sorted(read_arrays(path)[0].items()):
+            digest.update(f"{name}.{key}".encode() + array.tobytes())
+    return digest.hexdigest()
+
+
+def serialised(arrays: Mapping[str, NDArray[Any]], metadata: dict[str, str]) -> bytes:
+    packed = {key: np.ascontiguousarray(array) for key, array in arrays.items()}
+    return safetensors.numpy.save(packed, {"twinshutter_format": FORMAT, **metadata})
+
+
+def read_arrays(path: Path) -> tuple[Weights, dict[str, str]]:
     try:
-        with safetensors.safe_open(path, "pt") as file:
-            tensors, metadata = {key: file.get_tensor(key) for key in file.keys()}, file.metadata() or {}  # noqa: SIM118
-    except (OSError, safetensors.SafetensorError) as error:
+        with safetensors.safe_open(path, "np") as file:
+            arrays = {key: file.get_tensor(key).astype(np.float32) for key in file.keys()}  # noqa: SIM118
+            metadata = file.metadata() or {}
+    except (OSError, TypeError, safetensors.SafetensorError) as error:
         raise InputError(f"{path} cannot be read as weights: {error}. Restore it, or train it again.") from error
     if metadata.get("twinshutter_format") != FORMAT:
         raise InputError(f"{path} is not in Twinshutter's weights format {FORMAT}. Use the release that wrote it.")
-    return tensors, metadata
-
-
-def restore(network: Architecture, tensors: dict[str, Tensor], path: Path) -> None:
-    try:
-        network.load_state_dict(tensors)
-    except RuntimeError as error:
-        raise InputError(f"{path} holds the weights of another network. Restore it, or train it again.") from error
-    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+    if not all(np.isfinite(array).all() for array in arrays.values()):
         raise InputError(f"{path} holds weights that are not finite. Train it again.")
+    return arrays, metadata
 
 
-def new_network(name: str) -> Architecture:
-    network = ARCHITECTURES[name]()
-    for parameter in network.parameters():
-        if parameter.dim() == 4:
-            parameter.data = parameter.data.contiguous(memory_format=torch.channels_last)
-    return network
-
-
-def load_network(name: str, folder: Path | None = None) -> Architecture:
-    """From `folder` if it has this network, else as shipped."""
-    path = weights_path(folder if folder and weights_path(folder, name).exists() else SHIPPED, name)
-    network = new_network(name)
-    restore(network, read_tensors(path)[0], path)
-    return network
+def of_another_network(path: Path) -> InputError:
+    return InputError(f"{path} holds the weights of another network. Restore it, or train it again.")

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from twinshutter.arrays import Flow, Pixels
-from twinshutter.models.layers import Architecture
+from twinshutter.models.torch_model import TorchModel
 from twinshutter.motion.blocks import block_grid, shrink
 from twinshutter.motion.evidence import Evidence
 from twinshutter.motion.flow import Match
@@ -67,7 +67,7 @@ class BlendLesson(Lesson):
             examples.append({**example, "scale": scale_for(picture_error([whole["sampling"][:, :6]], whole))})
         return examples
 
-    def losses(self, network: Architecture, batch: Batch) -> dict[str, Tensor]:
+    def losses(self, network: TorchModel, batch: Batch) -> dict[str, Tensor]:
         """The picture's errors, and the distance from the true offsets.
 
         "absolute" is equation 11 of the dual-exposure paper and 7 of the second; "flying" is the second's equation 8.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from twinshutter.models.presets import NAMES, PRESETS
 from twinshutter.models.running import load_networks
-from twinshutter.models.storage import has_weights
+from twinshutter.models.storage import find_weights
 from twinshutter.render.destination import make_writable
 from twinshutter.training.adjustment_lessons import BlendLesson, GenerationLesson
 from twinshutter.training.flow_lesson import FlowLesson
@@ -40,5 +40,5 @@ def train(
     for index, name in enumerate(NAMES):
         if name in names:
             before = [other for other in NAMES[:index] if other in PRESETS["best"]]
-            earlier = load_networks(before, folder if has_weights(folder) else None, plan.device)
+            earlier = load_networks({other: find_weights(other, folder) for other in before}, plan.device)
             Training(name, LESSONS[name](material, earlier), folder, plan).run(partial(report, name))

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from twinshutter.arrays import Pixels, Plane, Planes
-from twinshutter.models.layers import Architecture
+from twinshutter.models.torch_model import TorchModel
 from twinshutter.motion.dis import dis_flow
 from twinshutter.motion.flow import match_frames
 from twinshutter.motion.proxy import make_proxy, tone_pair
@@ -50,7 +50,7 @@ class FlowLesson(Lesson):
         flow = torch.cat([_at_half_size(_sides(whole[name])[:, -4:]) for name in ("across", "down")], 1)
         return [{**example, "scale": scale_for(_error(whole, flow, _sides(whole["priority"])))}]
 
-    def losses(self, network: Architecture, batch: Batch) -> dict[str, Tensor]:
+    def losses(self, network: TorchModel, batch: Batch) -> dict[str, Tensor]:
         """The error in between, the end-point error of the mix, and the surprise at the right candidates."""
         features = _sides(batch["features"]).contiguous(memory_format=torch.channels_last)
         logits, promotion = outputs_of(network, features).split_with_sizes([4 * CANDIDATES, 4], 1)

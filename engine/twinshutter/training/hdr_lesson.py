@@ -3,7 +3,7 @@
 import numpy as np
 from torch import Tensor
 
-from twinshutter.models.layers import Architecture
+from twinshutter.models.torch_model import TorchModel
 from twinshutter.sensor.fusion import encoded, encoded_clip, fuse
 from twinshutter.sensor.make_hdr import Correction
 from twinshutter.sensor.simulation import expose
@@ -41,7 +41,7 @@ class HdrLesson(Lesson):
         scale = 1 / np.hypot(np.sqrt(np.square(of_sharp).mean()), np.float32(_UNSEEN))
         return [{"features": features, "wanted": wanted * scale, "unit": correction.units() * scale}]
 
-    def losses(self, network: Architecture, batch: Batch) -> dict[str, Tensor]:
+    def losses(self, network: TorchModel, batch: Batch) -> dict[str, Tensor]:
         """Equation 9 of the dual-exposure paper, and the squared error of the sharp frame."""
         sharp, long = (outputs_of(network, batch["features"]) * batch["unit"] - batch["wanted"]).chunk(2, 1)
         absolute = sharp.abs().mean() + _LONG_WEIGHT * long.abs().mean()

@@ -10,9 +10,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from twinshutter.arrays import Pixels, Planes
-from twinshutter.models.layers import Architecture
 from twinshutter.models.network import Networks
-from twinshutter.models.running import has_bfloat16
+from twinshutter.models.torch_model import TorchModel, working_type
 from twinshutter.training.material import Material
 
 # "features" is on the network's grid. Others cover the same area, on that grid or on a whole multiple of it.
@@ -36,7 +35,7 @@ class Lesson(ABC):
         """The examples of one new scene."""
 
     @abstractmethod
-    def losses(self, network: Architecture, batch: Batch) -> dict[str, Tensor]:
+    def losses(self, network: TorchModel, batch: Batch) -> dict[str, Tensor]:
         """Terms to be summed, each a mean over the batch."""
 
 
@@ -71,8 +70,8 @@ def multiscale_error(difference: Tensor) -> Tensor:
     return torch.stack([functional.avg_pool2d(difference, size).abs().mean() for size in (1, 2, 4)]).mean()
 
 
-def outputs_of(network: Architecture, features: Tensor) -> Tensor:
+def outputs_of(network: TorchModel, features: Tensor) -> Tensor:
     device = features.device.type
-    with torch.autocast(device, torch.bfloat16) if has_bfloat16(device) else nullcontext():
+    with torch.autocast(device, torch.bfloat16) if working_type(device) == torch.bfloat16 else nullcontext():
         outputs: Tensor = network(features)
     return outputs.float()

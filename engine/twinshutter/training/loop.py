@@ -11,7 +11,8 @@ from torch import Tensor
 
 from twinshutter.errors import InputError, UsageError
 from twinshutter.io.atomic import atomic_write
-from twinshutter.models.storage import load_network, new_network, read_tensors, restore, serialised, weights_path
+from twinshutter.models.storage import read_arrays, weights_path
+from twinshutter.models.torch_model import load_network, new_network, serialised_tensors
 from twinshutter.training.curves import write_curves
 from twinshutter.training.lesson import Batch, Lesson
 from twinshutter.training.optimiser import Optimiser
@@ -101,19 +102,23 @@ class Training:
 
     def _save(self) -> None:
         weights = self.network.state_dict()
-        checkpoint = serialised({**weights, **self._optimiser.state}, {"record": json.dumps(asdict(self.record))})
-        halves = serialised({key: tensor.half() for key, tensor in weights.items()}, {"steps": str(self.record.step)})
+        checkpoint = serialised_tensors(
+            {**weights, **self._optimiser.state}, {"record": json.dumps(asdict(self.record))}
+        )
+        halves = serialised_tensors(
+            {key: tensor.half() for key, tensor in weights.items()}, {"steps": str(self.record.step)}
+        )
         for path, content in ((weights_path(self._folder, self._name), halves), (self._checkpoint, checkpoint)):
             with atomic_write(path) as partial:
                 partial.write_bytes(content)
         write_curves(self._folder / self._name, self.record.curve)
 
     def _resume(self) -> Record:
-        tensors, metadata = read_tensors(self._checkpoint)
+        tensors, metadata = read_arrays(self._checkpoint)
         state = {key: tensors.pop(key) for key in self._optimiser.state if key in tensors}
-        restore(self.network, tensors, self._checkpoint)
+        self.network.restore(tensors, self._checkpoint)
         for key, value in state.items():
-            self._optimiser.state[key].copy_(value)
+            self._optimiser.state[key].copy_(torch.from_numpy(value))
         if "record" not in metadata:
             raise InputError(f"{self._checkpoint} holds weights, but no run. Restore it, or name another folder.")
         record = Record(**json.loads(metadata["record"]))

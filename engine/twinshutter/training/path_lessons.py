@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from twinshutter.arrays import Flow, Plane
-from twinshutter.models.layers import Architecture
+from twinshutter.models.torch_model import TorchModel
 from twinshutter.motion.blocks import shrink
 from twinshutter.motion.blur import motion_from_blur
 from twinshutter.motion.blur2flow import ALTERNATIVES, alternatives, blur_features, weighed
@@ -105,7 +105,7 @@ class BlurLesson(_TakeLesson):
             examples.append({name: as_pixels(values) for name, values in planes.items()})
         return examples
 
-    def losses(self, network: Architecture, batch: Batch) -> dict[str, Tensor]:
+    def losses(self, network: TorchModel, batch: Batch) -> dict[str, Tensor]:
         """The end-point error, the surprise at it given the confidence, and the dual-exposure paper's equation 10."""
         outputs = outputs_of(network, batch["features"]).transpose(0, 1)
         arrays = {name: values.transpose(0, 1) for name, values in batch.items()}
@@ -151,7 +151,7 @@ class NonlinearLesson(_TakeLesson):
                     examples.append(_path_example(Hearing(shaken, match, contrast), shares, wanted, weight))
         return examples or self.examples(rng)
 
-    def losses(self, network: Architecture, batch: Batch) -> dict[str, Tensor]:
+    def losses(self, network: TorchModel, batch: Batch) -> dict[str, Tensor]:
         error = _path_error(outputs_of(network, batch["features"]), batch) * batch["weight"][:, 0]
         return {"path": (error.mean((1, 2)) + 0.3).div(0.3).log().mean()}
 
