@@ -3,6 +3,7 @@
 python build.py demo [FLAGS]     FLAGS go to `twinshutter demo`
 python build.py test [FLAGS]     ruff, mypy and pytest; FLAGS go to pytest
 python build.py install          the set-up alone, with the developers' tools
+python build.py studio FOLDER    a self-contained install there, with the plug-in and the Nuke node
 """
 
 import hashlib
@@ -37,8 +38,13 @@ def require_compiler() -> None:
 def fingerprint() -> str:
     """Of everything that an editable install does not pick up by itself."""
     files = [ROOT / name for name in ("pyproject.toml", "constraints.txt", "CMakeLists.txt")]
-    files += sorted(path for path in (ROOT / "csrc").rglob("*") if path.is_file())
-    return hashlib.sha256(b"\0".join(os.fsencode(path) + path.read_bytes() for path in files)).hexdigest()
+    engine = ROOT / "engine/twinshutter"
+    files += [engine / name for name in ("render/settings.py", "bridge/protocol.py", "version.py")]
+    for folder in (*(ROOT / name for name in ("cmake", "csrc", "ofx_bridge", "plugin_nuke")), engine / "hosts"):
+        files += sorted(path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    return hashlib.sha256(
+        b"\0".join(os.fsencode(path) + path.read_bytes() for path in files if path.exists())
+    ).hexdigest()
 
 
 def install(for_development: bool) -> None:
@@ -59,13 +65,28 @@ def install(for_development: bool) -> None:
     enough[-1].write_text(current)
 
 
+def install_for_studio(folder: Path) -> None:
+    """rez builds its package with this."""
+    require_compiler()
+    python = folder / "engine" / PYTHON.relative_to(VENV)
+    run(sys.executable, "-m", "venv", folder / "engine")
+    run(python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", ".")
+    run(python, "-m", "twinshutter", "install", "--folder", folder / "hosts")
+    (folder / "bin").mkdir(exist_ok=True)
+    for command in python.parent.glob("twinshutter*"):  # alone, so that its Python stays off the path
+        shutil.copy(command, folder / "bin")
+
+
 def main() -> None:
     command, *flags = sys.argv[1:] or [""]
-    if command not in ("demo", "test", "install"):
+    if command not in ("demo", "test", "install", "studio") or (command == "studio" and len(flags) != 1):
         print(__doc__)
         sys.exit(0 if command in ("-h", "--help") else 2)
     if sys.version_info[:2] < OLDEST_PYTHON:
         sys.exit("Twinshutter needs Python {}.{} or newer. Run this script with one.".format(*OLDEST_PYTHON))
+    if command == "studio":
+        install_for_studio(Path(flags[0]).absolute())
+        return
     install(for_development=command != "demo")
     if command == "demo":
         run(PYTHON, "-m", "twinshutter", "demo", *flags, folder=Path.cwd())

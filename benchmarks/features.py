@@ -9,7 +9,6 @@ from pathlib import Path
 
 from jobs import SIZES
 from plates import write_plates
-
 from twinshutter import Retimer, Settings
 
 _CASES = ("plain", 0), ("layers", 0), ("plain", 180)  # the kind of plates, and the shutter in degrees

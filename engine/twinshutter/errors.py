@@ -35,3 +35,16 @@ class CancelledError(TwinshutterError):
 
 def unreadable(path: object, error: OSError) -> InputError:
     return InputError(f"{path} cannot be read: {error.strerror}.")
+
+
+def explained(error: Exception) -> TwinshutterError:
+    """Any error as one of ours."""
+    if isinstance(error, TwinshutterError):
+        return error
+    if isinstance(error, MemoryError):
+        return OutputError("Out of memory. Free some, or pass --memory or fewer --threads.")
+    if isinstance(error, OSError):
+        return OutputError(str(error))
+    return TwinshutterError(
+        f"Internal error: {error!r}. Please report it, with the traceback that TWINSHUTTER_DEBUG=1 prints."
+    )

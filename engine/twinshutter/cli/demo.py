@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from twinshutter.cli.progress import STYLES, showing_progress
+from twinshutter.cli.progress import add_progress, showing_progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--progress", choices=STYLES, default="auto", help="auto shows a bar on a terminal")
+    add_progress(parser)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Collection
+from typing import Any
 
 from twinshutter.render.settings import TABLE, Settings
 
@@ -24,4 +25,9 @@ def add_settings(parser: argparse.ArgumentParser, only: Collection[str] | None =
 
 
 def settings_from(args: argparse.Namespace) -> Settings:
-    return Settings(**{setting.name: getattr(args, setting.name, None) for setting in TABLE})
+    return Settings(**given_settings(args))
+
+
+def given_settings(args: argparse.Namespace) -> dict[str, Any]:
+    values = {setting.name: getattr(args, setting.name, None) for setting in TABLE}
+    return {name: value for name, value in values.items() if value is not None and value is not False}

@@ -23,7 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     parser.add_argument("--scan", action="store_true", help="read every frame, and list the cuts and repeated frames")
     parser.add_argument("--save-profile", type=Path, metavar="PATH", help="save the calibration, for --profile")
-    add_settings(parser, only=(SENSOR, DECODING, "fps_in", "input_range", "missing", "overwrite", "threads"))
+    add_settings(
+        parser, only=(SENSOR, DECODING, "fps_in", "first_frame", "input_range", "missing", "overwrite", "threads")
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -31,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
     from twinshutter import Retimer
     from twinshutter.render.shots import scan
 
-    retimer = Retimer(args.input, replace(settings, quality="draft"))  # tracking motion needs no networks
+    retimer = Retimer(args.input, replace(settings, quality="draft", device="cpu"))  # tracking motion needs no networks
     shots = scan(retimer.take, retimer.timeline.keys) if args.scan else None
     report = _report(retimer) | {"cuts": shots and sorted(shots.cuts), "repeats": shots and sorted(shots.repeats)}
     if args.save_profile:

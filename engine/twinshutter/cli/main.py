@@ -10,13 +10,20 @@ from collections.abc import Sequence
 from types import FrameType
 from typing import NoReturn
 
-from twinshutter.cli import demo, evaluate, inspect, retime, simulate, train
-from twinshutter.errors import CancelledError, OutputError, TwinshutterError, UsageError
+from twinshutter.cli import demo, doctor, evaluate, farm, inspect, install, retime, simulate, train, verify
+from twinshutter.cli.progress import report_failure
+from twinshutter.errors import CancelledError, TwinshutterError, UsageError, explained
+from twinshutter.machine import prepare_process
+from twinshutter.version import __version__
 
 # Each has add_arguments(parser) and run(args), and imports nothing heavy until it runs.
 COMMANDS = {
     "retime": retime,
     "inspect": inspect,
+    "verify": verify,
+    "farm": farm,
+    "install": install,
+    "doctor": doctor,
     "simulate": simulate,
     "evaluate": evaluate,
     "train": train,
@@ -31,22 +38,13 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message}. See `{self.prog} --help`.")
 
 
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
-        from importlib.metadata import version
-
-        print(parser.prog, version("twinshutter"))
-        parser.exit()
-
-
 class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         _say(f"warning: {record.getMessage()}")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    # numpy's BLAS would start a thread on every core, whatever --threads says, for a few small systems.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    prepare_process()
     for number in _SIGNALS:
         signal.signal(number, _cancel)
     try:
@@ -60,23 +58,18 @@ def run(arguments: Sequence[str]) -> int:
     """Runs one command line, and returns its exit code."""
     log, handler = logging.getLogger("twinshutter"), _Warnings(logging.WARNING)
     log.addHandler(handler)
+    style = "none"
     try:
         args = _parser().parse_args(_attach_negative_values(arguments))
+        style = getattr(args, "progress", style)
         COMMANDS[args.command].run(args)
-    except TwinshutterError as error:
-        _say(str(error))
-        return error.exit_code
-    except MemoryError:
-        _say("Out of memory. Free some, or pass fewer --threads.")
-        return OutputError.exit_code
-    except OSError as error:
-        _say(str(error))
-        return OutputError.exit_code
     except Exception as error:
-        if os.environ.get("TWINSHUTTER_DEBUG"):
+        failure = explained(error)
+        if type(failure) is TwinshutterError and os.environ.get("TWINSHUTTER_DEBUG"):
             raise
-        _say(f"Internal error: {error!r}. Please report it, with the traceback that TWINSHUTTER_DEBUG=1 prints.")
-        return TwinshutterError.exit_code
+        _say(str(failure))
+        report_failure(style, failure)
+        return failure.exit_code
     finally:
         log.removeHandler(handler)
     return 0
@@ -85,7 +78,9 @@ def run(arguments: Sequence[str]) -> int:
 def _parser() -> argparse.ArgumentParser:
     # Abbreviated flags would break scripts whenever a new flag shares their start.
     parser = _Parser("twinshutter", description="Retimes footage to scene-linear HDR frames.", allow_abbrev=False)
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.add_argument(
+        "--version", action="version", version=f"%(prog)s {__version__}", help="show the version and exit"
+    )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, module in COMMANDS.items():
         summary = (module.__doc__ or "").partition("\n")[0]

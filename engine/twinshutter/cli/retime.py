@@ -1,10 +1,11 @@
 """Retime footage to a scene-linear EXR sequence."""
 
 import argparse
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from twinshutter.cli.flags import add_input, add_settings, settings_from
-from twinshutter.cli.progress import STYLES, showing_progress
+from twinshutter.cli.jobs import add_job, job_from
+from twinshutter.cli.progress import report_event, showing_progress
 from twinshutter.timing.export import decimal
 from twinshutter.timing.frame_list import format_frames
 
@@ -13,28 +14,28 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_input(parser)
-    parser.add_argument("output", metavar="OUTPUT", help="out.####.exr; its folder is made if need be")
-    parser.add_argument("--progress", choices=STYLES, default="auto", help="auto shows a bar on a terminal")
     parser.add_argument(
         "--dry-run", action="store_true", help="check the job and list each frame's source time, but render nothing"
     )
-    add_settings(parser)
+    parser.add_argument("--save-job", type=Path, metavar="PATH", help="write a .json job file, and render nothing")
+    add_job(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    settings = settings_from(args)
-    from twinshutter import Job, Retimer
-
-    job = Job(Retimer(args.input, settings), args.output)
-    if args.dry_run:
+    job = job_from(args)
+    if args.dry_run or args.save_job:
         job.export_timing()
-        _print_plan(job)
+        if args.dry_run:
+            _print_plan(job)
+        else:
+            job.save(args.save_job)
+            report_event(args.progress, f"Saved {args.save_job}", event="saved", path=str(args.save_job))
         return
-    count = len(job.frames)
-    with showing_progress(args.progress, count) as show:
-        job.run(show)
-    print(f"Wrote {count} frame{'s' * (count != 1)} to {job.pattern}")
+    with showing_progress(args.progress, len(job.frames)) as show:
+        count = len(job.run(show))
+    kept, device = len(job.frames) - count, job.retimer.device.description
+    text = f"Wrote {count} frame{'s' * (count != 1)} to {job.pattern}" + f", and kept {kept}" * bool(kept)
+    report_event(args.progress, f"Device: {device}\n{text}", event="done", written=count, kept=kept, device=device)
 
 
 def _print_plan(job: "Job") -> None:

@@ -8,7 +8,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from twinshutter.cli.flags import add_settings
-from twinshutter.cli.progress import STYLES, showing_progress
+from twinshutter.cli.progress import add_progress, showing_progress
 from twinshutter.render.setting import Kind, choice, integer, number
 from twinshutter.render.settings import TABLE
 
@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def add_simulation(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--progress", choices=STYLES, default="auto", help="auto shows a bar on a terminal")
+    add_progress(parser)
     add_options(parser, "simulation", _OPTIONS)
 
 

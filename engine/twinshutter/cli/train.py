@@ -38,8 +38,8 @@ def run(args: argparse.Namespace) -> None:
     import torch
 
     from twinshutter import backends
-    from twinshutter.models.running import usable_device
-    from twinshutter.render.retimer import usable_cores
+    from twinshutter.machine import usable_cores
+    from twinshutter.models.torch_model import usable_device
     from twinshutter.training.course import train
     from twinshutter.training.loop import Plan
     from twinshutter.training.material import Material

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
 from twinshutter.errors import InputError
 from twinshutter.frame import ChannelType, Header
 from twinshutter.io.source import Source, StoredFrame
+from twinshutter.limits import require_size
 
 Arrays: TypeAlias = Sequence[NDArray[Any]] | NDArray[Any]  # frames of (height, width) or (height, width, channels)
 
@@ -38,6 +40,9 @@ class ArraySource(Source):
         codes = np.array(np.atleast_3d(array), np.float32 if array.dtype.kind == "f" else array.dtype.name, order="C")
         return StoredFrame(self.header, codes)
 
+    def digest(self, number: int) -> str:
+        return xxhash.xxh3_128_hexdigest(self.read(number).codes.data)
+
     def name_of(self, number: int) -> str:
         return f"The array for frame {number}"
 
@@ -46,4 +51,6 @@ class ArraySource(Source):
             raise InputError(f"{self.name_of(number)} has the shape {array.shape}, not (height, width[, channels]).")
         if array.dtype.name not in _CHANNEL_TYPES:
             raise InputError(f"{self.name_of(number)} holds {array.dtype}. Give uint8, uint16 or floats.")
+        height, width, channels = np.atleast_3d(array).shape
+        require_size(self.name_of(number), width, height, channels)
         return Header.of_shape(np.atleast_3d(array).shape, _CHANNEL_TYPES[array.dtype.name])

@@ -1,11 +1,15 @@
 """Writing a file so that its final name never holds a part of it."""
 
+import os
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from twinshutter.errors import OutputError
+
+_ABANDONED = 3600  # seconds without a change, with room for unlike clocks
 
 
 @contextmanager
@@ -16,6 +20,8 @@ def atomic_write(path: Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         partial.touch(exist_ok=False)
         yield partial
+        with partial.open("r+b") as file:  # or a machine that dies could leave the name without the content
+            os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
         cause = f"{error.filename} is not a folder" if isinstance(error, FileExistsError) else error.strerror or error
@@ -23,3 +29,11 @@ def atomic_write(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def remove_abandoned(folder: Path) -> None:
+    """Deletes the hidden files that killed writers left."""
+    for partial in folder.glob(".twinshutter-*.partial"):
+        with suppress(OSError):
+            if partial.stat().st_mtime < time.time() - _ABANDONED:
+                partial.unlink()

@@ -18,6 +18,7 @@ from twinshutter.io.metadata import TIMECODE
 from twinshutter.io.pattern import FilePattern
 from twinshutter.io.sequence import SequenceSource
 from twinshutter.io.source import Camera, StoredFrame
+from twinshutter.limits import require_size
 
 _TIME_CODES, _FRAME_RATE = 51043, 51044  # CinemaDNG's tags
 _KEPT_TAGS = ("Make", "Model", "Artist", "Copyright")
@@ -31,6 +32,7 @@ class DngSource(SequenceSource):
         _metadata(first)
         with _unpacked(first) as raw:
             self._shape = _visible_codes(raw).shape
+            require_size(first, self._shape[1], self._shape[0], 1)
             colours = _colour_cell(first, raw)
             blacks = np.array(raw.black_level_per_channel)[colours]
             # Each colour is lifted to the highest black level, so that one level serves all.

@@ -1,7 +1,9 @@
 """Reading one image file through OpenImageIO."""
 
+import operator
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
 from typing import Any, cast, get_args
 
@@ -17,6 +19,7 @@ from twinshutter.io.half import from_half
 from twinshutter.io.parts import join_headers, parts_of, split_uint
 from twinshutter.io.pattern import EXR_SUFFIXES
 from twinshutter.io.source import Codes, StoredFrame
+from twinshutter.limits import require_size
 
 # These formats can reach their last row without decoding the rows before it.
 _SEEKABLE_FORMATS = ("openexr", "dpx", "tiff")
@@ -32,13 +35,13 @@ def set_threads(count: int) -> None:
 
 def read_header(path: Path) -> Header:
     with _opened(path) as image:
-        return join_headers(_part_headers(path, image))
+        return _joined(path, _part_headers(path, image))
 
 
 def read_image(path: Path) -> StoredFrame:
     with _opened(path) as image:
         parts = _part_headers(path, image)
-        header = join_headers(parts)
+        header = _joined(path, parts)
         if not header.parts and header.channels == parts[0].channels:
             return StoredFrame(header, _read_part(path, image, 0, header))
         pixels = np.zeros((header.data_window.height, header.data_window.width, len(header.channels)), np.float32)
@@ -107,6 +110,12 @@ def _part_headers(path: Path, image: oiio.ImageInput) -> list[Header]:
     if image.has_error:
         raise damaged(path, image.geterror())
     return headers
+
+
+def _joined(path: Path, parts: list[Header]) -> Header:
+    window = reduce(operator.or_, (part.data_window for part in parts))
+    require_size(path, window.width, window.height, sum(len(part.channels) for part in parts))
+    return join_headers(parts)
 
 
 def _read_part(path: Path, image: oiio.ImageInput, index: int, header: Header) -> Codes:

@@ -11,18 +11,22 @@ from typing import cast
 
 import av
 import numpy as np
+import xxhash
 
+from twinshutter.backends import thread_count
 from twinshutter.errors import InputError
 from twinshutter.frame import Header
 from twinshutter.io.metadata import TIMECODE_TEXT
 from twinshutter.io.source import Codes, Source, StoredFrame
 from twinshutter.io.video_pixels import rgb_codes
+from twinshutter.limits import MOST_FRAMES, require_size
 from twinshutter.timing.rates import standard_rate
 
 # The keys are the code points of ITU-T H.273.
 _CURVES = {4: "g22", 8: "lin", 13: "srgb", 16: "pq", 18: "hlg"}
 _GAMUTS = {9: "rec2020", 12: "p3d65"}
 
+_MOST_THREADS = 16  # FFmpeg advises no more
 _RECENT_FRAMES = 8  # kept decoded, because threads ask slightly out of order and a step back costs a seek
 
 
@@ -53,6 +57,10 @@ class MovieSource(Source):
                 raise InputError(f"{self.name_of(number)} is {frame.width}x{frame.height}, unlike the first frame.")
             return StoredFrame(self.header, self._codes(frame))
 
+    def digest(self, number: int) -> str:
+        """Frames are coded from each other, so that of the whole picture stream serves for each."""
+        return f"{self._digest.hexdigest()}:{number}"
+
     def files(self) -> list[Path]:
         return [self._path]
 
@@ -62,12 +70,14 @@ class MovieSource(Source):
             raise InputError(f"{self.name} holds no video.")
         self._stream = self._container.streams.video[0]
         self._stream.codec_context.thread_type = "SLICE"
+        self._stream.codec_context.thread_count = min(thread_count(), _MOST_THREADS)
+        require_size(self.name, self._stream.width, self._stream.height, 4)
 
     def _index(self) -> None:
         """Lists the frames' timestamps, without decoding: a header's count and rate do not locate a frame."""
         self._timestamps: list[int] = []
         self._keyframes: list[int] = []
-        packets = 0
+        packets, self._digest = 0, xxhash.xxh3_128()
         # AVI has no times of display, so those that FFmpeg gives to reordered frames are guesses.
         guessed = self._container.format.name == "avi" and self._stream.codec_context.has_b_frames
         for packet in self._container.demux(self._stream):
@@ -75,9 +85,12 @@ class MovieSource(Source):
                 continue
             if packet.pts is None or guessed:
                 raise InputError(f"{self.name} has frames without timestamps. Convert it to an image sequence.")
+            self._digest.update(packet)
             packets += not packet.is_corrupt
             if not packet.is_discard:  # an edit list hides these
                 self._timestamps.append(packet.pts)
+            if max(packets, self._stream.frames) > MOST_FRAMES:
+                raise InputError(f"{self.name} has over {MOST_FRAMES:,} frames. Cut the shot out of it.")
             if packet.is_keyframe:
                 self._keyframes.append(packet.pts)
         self._timestamps.sort()

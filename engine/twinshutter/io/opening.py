@@ -11,7 +11,7 @@ from twinshutter.io.raw12 import Raw12Source
 from twinshutter.io.sequence import SequenceSource
 from twinshutter.io.source import Source
 
-Footage: TypeAlias = str | os.PathLike[str] | Arrays
+Footage: TypeAlias = str | os.PathLike[str] | Arrays | Source
 
 
 def open_source(footage: Footage, first_frame: int = 1, raw_size: tuple[int, int] | None = None) -> Source:
@@ -19,6 +19,8 @@ def open_source(footage: Footage, first_frame: int = 1, raw_size: tuple[int, int
 
     Only arrays are numbered from `first_frame`, and only raw12 files need `raw_size`, their width and height.
     """
+    if isinstance(footage, Source):
+        return footage
     if not isinstance(footage, str | os.PathLike):
         return ArraySource(footage, first_frame)
     path = Path(footage)

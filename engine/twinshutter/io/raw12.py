@@ -11,6 +11,7 @@ from twinshutter.frame import Header
 from twinshutter.io.pattern import FilePattern
 from twinshutter.io.sequence import SequenceSource
 from twinshutter.io.source import Camera, StoredFrame
+from twinshutter.limits import require_size
 
 _FULL_SIZE = 4096, 3072
 _TRAILER_BYTES = 256
@@ -21,6 +22,7 @@ _USUAL_BLACK = 128
 class Raw12Source(SequenceSource):
     def __init__(self, paths: dict[int, Path], pattern: FilePattern | None, size: tuple[int, int] | None) -> None:
         self._width, self._height = size or _FULL_SIZE
+        require_size(pattern or paths[min(paths)], self._width, self._height, 1)
         super().__init__(paths, pattern)
         # Black is either 128 or 0, and noise does not take a thousandth of the pixels a quarter below it.
         darkest = np.quantile(self._codes(self._first)[::3, ::3], 0.001)

@@ -10,6 +10,7 @@ from av.video.reformatter import ColorRange, Colorspace
 from numpy.typing import NDArray
 
 from twinshutter.arrays import Pixels
+from twinshutter.backends import thread_count
 from twinshutter.errors import OutputError
 from twinshutter.frame import Frame, reframed
 from twinshutter.io.atomic import atomic_write
@@ -24,7 +25,9 @@ def write_review(path: Path, frames: Iterable[Frame], to_display: Display, rate:
     try:
         with atomic_write(path) as partial, av.open(str(partial.absolute()), "w", path.suffix[1:].lower()) as movie:
             movie.metadata["comment"] = _SIGNATURE
-            stream = movie.add_stream("h264", rate.limit_denominator(10_000), {"crf": "16", "preset": "fast"})
+            stream = movie.add_stream(
+                "h264", rate.limit_denominator(10_000), {"crf": "16", "preset": "fast", "threads": str(thread_count())}
+            )
             for index, frame in enumerate(frames):
                 picture = _picture(frame, to_display)
                 if not index:

@@ -5,10 +5,12 @@ from pathlib import Path
 
 from twinshutter.errors import InputError
 from twinshutter.frame import Header, Window
+from twinshutter.io.checksum import file_digest
 from twinshutter.io.image import check_complete, read_header, read_image
 from twinshutter.io.metadata import frame_rate
 from twinshutter.io.pattern import EXR_SUFFIXES, FilePattern
 from twinshutter.io.source import Source, StoredFrame
+from twinshutter.limits import MOST_FRAMES
 
 
 class SequenceSource(Source):
@@ -21,6 +23,11 @@ class SequenceSource(Source):
         self.name = str(pattern or self._first)
         self.pattern = pattern
         self.frames = range(min(paths), max(paths) + 1)
+        if self.frames[MOST_FRAMES:]:
+            raise InputError(
+                f"{self.name} runs from frame {min(paths)} to {max(paths)}, and the limit is {MOST_FRAMES:,} frames. "
+                "Move the stray files away."
+            )
         self.header = self._read_header(self._first)
         self.rate = frame_rate(self.header)
         if self._kind in (".dpx", ".cin"):
@@ -31,6 +38,9 @@ class SequenceSource(Source):
         stored = self._read_file(self._path(number))
         self._require_like_first(number, stored.header)
         return stored
+
+    def digest(self, number: int) -> str:
+        return file_digest(self._path(number))
 
     def name_of(self, number: int) -> str:
         return str(self._path(number))

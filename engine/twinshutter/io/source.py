@@ -49,6 +49,10 @@ class Source(ABC):
     @abstractmethod
     def read(self, number: int) -> StoredFrame: ...
 
+    @abstractmethod
+    def digest(self, number: int) -> str:
+        """Of what a frame is read from. It changes whenever the frame may have."""
+
     def name_of(self, number: int) -> str:
         return f"{self.name}, frame {number}"
 

@@ -11,6 +11,7 @@ from twinshutter.errors import InputError, UsageError
 from twinshutter.frame import Frame, Header
 from twinshutter.io.atomic import atomic_write
 from twinshutter.io.attributes import write_attributes
+from twinshutter.io.checksum import CHECKSUM, seal
 from twinshutter.io.exr_rows import append_rows
 from twinshutter.io.half import HALF_MAX, to_half
 from twinshutter.io.image import check_complete, one_line
@@ -33,6 +34,8 @@ def write_image(path: Path, frame: Frame, compression: str = "zip") -> bool:
             check_complete(partial)  # closing does not report a disk that filled during the last buffered write
         except InputError as error:
             raise OSError("only a part of it reached the disk") from error
+        if CHECKSUM in frame.header.metadata:
+            seal(partial)
     return pixels is not frame.pixels
 
 

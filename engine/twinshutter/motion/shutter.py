@@ -22,6 +22,7 @@ _LEAST_SPEED = 0.5  # quarter-size pixels a frame; slower blocks have too little
 _LEAST_MOVING = 0.004  # of the blocks
 _LEAST_CONTRAST = 1.3  # between the worst angle's error and the best one's
 _LEVEL = 1  # of the proxies: quarter size
+_STRIP_PIXELS, _OVERLAP = 2_200_000, 16  # the overlap is in rows
 
 
 def shutter_frames(frames: range, sample: Sequence[int]) -> list[range]:
@@ -51,8 +52,17 @@ def estimate_shutter(read: Callable[[int], Plate], runs: Sequence[range], sensor
 
 
 def _proxy(plate: Plate, sensor: Sensor) -> Proxy:
-    proxy = make_proxy(merge(repaired(plate, sensor), sensor))
-    return Proxy(proxy.sharp[_LEVEL:], proxy.long[_LEVEL:])
+    """Merged in strips, so that calibration fits in the memory of a render in tiles."""
+    height, width = plate.pixels.shape[:2]
+    step, scale, strips = max(_STRIP_PIXELS // width // _OVERLAP, 4) * _OVERLAP, 2 << _LEVEL, []
+    for top in range(0, height, step):
+        rows = slice(max(top - _OVERLAP, 0), top + step + _OVERLAP)
+        beauty = np.ascontiguousarray(plate.pixels[rows, :, : plate.beauty])
+        strip = Plate(beauty, plate.beauty, None if plate.long is None else plate.long[rows])
+        proxy, own = make_proxy(merge(repaired(strip, sensor), sensor)), (top - rows.start) // scale
+        strips.append([levels[_LEVEL][own : own + step // scale] for levels in (proxy.sharp, proxy.long)])
+    sharp, long = map(np.concatenate, zip(*strips, strict=True))
+    return Proxy([sharp], [long])
 
 
 class _Witness:

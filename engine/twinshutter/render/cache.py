@@ -6,6 +6,9 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Generic, TypeVar
 
+from twinshutter.backends import stop_if_cancelled
+from twinshutter.errors import CancelledError
+
 Value = TypeVar("Value")
 
 
@@ -32,4 +35,7 @@ class Cache(Generic[Value]):
                 with self._lock:
                     self._entries.pop(key, None)
                 entry.set_exception(error)
+        elif isinstance(entry.exception(), CancelledError):  # another caller gave up, and this one need not
+            stop_if_cancelled()
+            return self[key]
         return entry.result()

@@ -16,12 +16,11 @@ from twinshutter.io.atomic import atomic_write
 from twinshutter.io.conversion import REC709, matrix_to_rec709, to_display
 from twinshutter.io.half import HALF_MAX
 from twinshutter.io.image import read_image
+from twinshutter.limits import MOST_FRAMES
 from twinshutter.render.destination import check_replaceable, refuse_sources
 from twinshutter.render.retimer import Retimer
-from twinshutter.render.settings import CURVES
+from twinshutter.render.timing import curve_file
 from twinshutter.timing.export import SIGNATURE, as_nuke_node, as_table
-from twinshutter.timing.mapping import MOST_FRAMES
-from twinshutter.timing.reading import is_file_name
 
 _REVIEW_RATE = Fraction(24)  # where the source gives none
 
@@ -31,8 +30,8 @@ class TimingExport:
         self._timing, self._path = retimer.timing, path
         if self._timing.frames[MOST_FRAMES:]:
             raise UsageError(f"The timing has over {MOST_FRAMES:,} frames, too many for --export-timing.")
-        curves = filter(None, (getattr(retimer.settings, setting.name) for setting in CURVES))
-        refuse_sources([path], retimer.inputs, [Path(given) for given in curves if is_file_name(given)])
+        curve = curve_file(retimer.settings)
+        refuse_sources([path], retimer.inputs, [Path(curve)] if curve else [])
         check_replaceable(path, lambda file: starts_with(file, SIGNATURE), retimer.settings.overwrite)
 
     def write(self, rendered: Sequence[int]) -> None:

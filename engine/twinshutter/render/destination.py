@@ -9,7 +9,7 @@ from pathlib import Path
 from twinshutter.errors import OutputError, UsageError
 from twinshutter.io.pattern import FilePattern
 from twinshutter.io.source import Source
-from twinshutter.render.header import is_own_render
+from twinshutter.render.header import is_own_render, is_wreck
 
 
 def output_pattern(output: str | os.PathLike[str]) -> FilePattern:
@@ -19,14 +19,16 @@ def output_pattern(output: str | os.PathLike[str]) -> FilePattern:
     return pattern
 
 
-def check_destination(pattern: FilePattern, frames: Iterable[int], sources: Sequence[Source], overwrite: bool) -> None:
+def check_destination(
+    pattern: FilePattern, frames: Iterable[int], sources: Sequence[Source], overwrite: bool, resume: bool
+) -> None:
     for source in sources:
         if source.pattern and _same_sequence(source.pattern, pattern):
             raise UsageError(f"{pattern} names the source, which is never overwritten. Choose another name.")
     existing = [path for path in map(pattern.path, frames) if os.path.lexists(path)]
     refuse_sources(existing, sources)
     for path in existing:
-        check_replaceable(path, is_own_render, overwrite)
+        check_replaceable(path, lambda file: is_own_render(file) or (resume and is_wreck(file)), overwrite)
 
 
 def check_replaceable(path: Path, is_ours: Callable[[Path], bool], overwrite: bool) -> None:

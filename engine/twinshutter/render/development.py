@@ -10,7 +10,7 @@ import numpy as np
 from twinshutter.arrays import Pixels
 from twinshutter.channels import alpha_of, colour_layers
 from twinshutter.errors import UsageError
-from twinshutter.frame import Frame
+from twinshutter.frame import Header
 from twinshutter.io.colour import on_layer
 from twinshutter.io.conversion import REC709, matrix_to_rec709, to_space
 from twinshutter.render.take import Take
@@ -47,14 +47,16 @@ class Development:
             self._conversion = to_space(self.colorspace, settings.output_colorspace)
             self.colorspace = self._conversion.space
 
-    def __call__(self, frame: Frame, ceiling: float) -> Frame:
-        """`ceiling` is the light at which the sensor clips in every exposure."""
+    def retagged(self, header: Header) -> Header:
         stale = _COLOUR_ATTRIBUTES if self._retagged else ()
-        metadata = {name: value for name, value in frame.header.metadata.items() if name not in stale}
-        header = replace(frame.header, colorspace=self.colorspace, metadata=metadata)
+        metadata = {name: value for name, value in header.metadata.items() if name not in stale}
+        return replace(header, colorspace=self.colorspace, metadata=metadata)
+
+    def __call__(self, pixels: Pixels, ceiling: float) -> Pixels:
+        """`ceiling` is the light at which the sensor clips in every exposure."""
         if not self._gains and self._matrix is None and not self._conversion:
-            return Frame(header, frame.pixels)
-        pixels = frame.pixels.copy()
+            return pixels
+        pixels = pixels.copy()
         for layer in self._layers:
             light = pixels.take(layer, axis=2)
             if len(layer) == 3:
@@ -63,7 +65,7 @@ class Development:
                 alpha = None if conversion.linear else alpha_of(self._header, layer)
                 light = _converted(conversion.convert, light, None if alpha is None else pixels[..., alpha, None])
             pixels[..., layer] = light
-        return Frame(header, pixels)
+        return pixels
 
     def _from_camera(self, light: Pixels, ceiling: float) -> Pixels:
         if self._gains:

@@ -12,7 +12,7 @@ import numpy as np
 from twinshutter.arrays import Pixels
 from twinshutter.render.settings import Settings
 from twinshutter.render.timeline import Moment, Timeline
-from twinshutter.timing.mapping import held_within
+from twinshutter.timing.mapping import Time, held_within
 
 Clock = Callable[[Fraction], Fraction]  # the source time that lies some part of an output frame from this one
 
@@ -25,13 +25,19 @@ _FEW = 2  # with more samples in an interval than this, blur hides what the netw
 class Exposure:
     """For one thread."""
 
-    def __init__(self, timeline: Timeline, settings: Settings, source: range, clock: Clock) -> None:
-        self.timeline, self._settings, self._source, self._clock = timeline, settings, source, clock
+    def __init__(
+        self, timeline: Timeline, settings: Settings, source: range, clock: Clock, number: Time | None
+    ) -> None:
+        self.number = number  # of the output frame, unless it was asked for by source time
+        self.timeline, self.settings, self._source, self._clock = timeline, settings, source, clock
         self.time = clock(Fraction(0))
         self.position = self._position(self.time)
         times = self._times(Fraction(settings.shutter) / 720) if settings.shutter else [self.time]
         self._positions = list(map(self._position, times))
         self._centre: Moment | None = None
+
+    def on(self, timeline: Timeline, settings: Settings | None = None) -> "Exposure":
+        return Exposure(timeline, settings or self.settings, self._source, self._clock, self.number)
 
     @property
     def centre(self) -> Moment:
@@ -45,8 +51,12 @@ class Exposure:
         times = self._times(Fraction(1))
         return self._position(times[0]), self._position(times[-1])
 
+    def deciding_positions(self) -> list[Fraction]:
+        """All that its pixels take from the timing."""
+        return [*self._visited(), *([self._speed()] if self.timeline.layers.has_vectors else [])]
+
     def frames_needed(self) -> Sequence[int]:
-        positions = [*self._positions, *(self.neighbours if "vectors" in self._settings.extras else ())]
+        positions = self._visited()
         return self.timeline.frames_needed(min(positions), max(positions))
 
     def pixels(self) -> Pixels:
@@ -58,10 +68,14 @@ class Exposure:
             pixels.flags.writeable = False
         else:
             pixels = self._gathered([(self.centre, 1.0)] if still else self._samples())
-        if not layers:
-            return pixels
+        return layers.at_speed(pixels, float(self._speed())) if layers.has_vectors else pixels
+
+    def _visited(self) -> list[Fraction]:
+        return [*self._positions, *(self.neighbours if "vectors" in self.settings.extras else ())]
+
+    def _speed(self) -> Fraction:
         times = self._times(Fraction(1, 2))
-        return layers.at_speed(pixels, float(times[-1] - times[0]))
+        return times[-1] - times[0]
 
     def _gathered(self, samples: Iterable[tuple[Moment, float]]) -> Pixels:
         timeline, layers = self.timeline, self.timeline.layers

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from twinshutter.arrays import Pixels, Plane
-from twinshutter.frame import Channel, Frame
+from twinshutter.frame import Channel, Header
 from twinshutter.render.exposure import Exposure
 from twinshutter.render.repairs import VECTOR_CHANNELS
 from twinshutter.render.take import Take
@@ -23,24 +23,22 @@ _CHANNELS = {
 _NEARLY, _FULLY = 0.93, 0.97  # of the light at which the sensor clips
 
 
-def with_extras(frame: Frame, light: Pixels, exposure: Exposure, take: Take) -> Frame:
-    """`light` covers the canvas, and is not yet in the output's colours."""
-    header, canvas = frame.header, take.plates.canvas
-    channels = [channel for name in take.settings.extras for channel in _CHANNELS[name]]
+def header_with_extras(header: Header, exposure: Exposure) -> Header:
+    extras = exposure.settings.extras
+    channels = [channel for name in extras for channel in _CHANNELS[name]]
     taken = {name.lower() for name in header.names}
     while any(channel.name in taken for channel in channels):  # the source's own are kept
         channels = [replace(channel, name=f"twinshutter_{channel.name}") for channel in channels]
-    planes = (plane for name in take.settings.extras for plane in _planes(name, light, exposure, take))
-    pixels = np.dstack([frame.pixels, *(plane[header.data_window.within(canvas)] for plane in planes)])
     metadata = dict(header.metadata)
-    if "stmaps" in take.settings.extras:
-        numbers = (exposure.timeline.keys.number(index) for index in (exposure.centre.start, exposure.centre.end))
+    if "stmaps" in extras:
+        numbers = map(exposure.timeline.keys.number, exposure.timeline.ends(exposure.position))
         metadata[SOURCE_FRAMES] = ",".join(map(str, numbers))
-    return Frame(replace(header, channels=(*header.channels, *channels), metadata=metadata), pixels)
+    return replace(header, channels=(*header.channels, *channels), metadata=metadata)
 
 
-def _planes(name: str, light: Pixels, exposure: Exposure, take: Take) -> Iterator[Plane]:
-    timeline, canvas, display = exposure.timeline, take.plates.canvas, take.header.display_window
+def extra_planes(name: str, light: Pixels, exposure: Exposure, take: Take) -> Iterator[Plane]:
+    """Over the timeline's canvas, which `light` covers too. That is not yet in the output's colours."""
+    timeline, canvas, display = exposure.timeline, exposure.timeline.canvas, take.header.display_window
 
     def full_size(plane: Plane, interpolation: int) -> Plane:
         doubled = cv2.resize(plane, None, fx=2, fy=2, interpolation=interpolation)

@@ -14,8 +14,14 @@ from twinshutter.render.take import Take
 SOFTWARE = "Twinshutter"
 SOURCE_TIME = "twinshutter:sourceTime"
 
+_EXR_MAGIC = b"v/1\x01"
+_LOOKED_AT, _SHORTER_THAN_A_PICTURE = 1 << 20, 4096  # bytes
+
 # These describe how the source file was stored, or a place in time that a retimed frame does not have.
-_STALE_PREFIXES = ("oiio:", "openexr:", "tiff:", "png:", "jpeg:", "dpx:", "cineon:", "smpte:", "nuke/node_hash")
+_STALE_PREFIXES = (
+    *("oiio:", "openexr:", "tiff:", "png:", "jpeg:", "dpx:", "cineon:", "smpte:"),
+    *("nuke/node_hash", "twinshutter:"),
+)
 _STALE_NAMES = {
     *("compression", "planarconfig", "textureformat", "wrapmodes", "ICCProfile", "CICP"),
     *("FramesPerSecond", TIMECODE_TEXT, "nuke/input/frame_rate", "nuke/input/timecode"),
@@ -42,6 +48,21 @@ def is_own_render(path: Path) -> bool:
     # A compositor's file may carry our attributes from upstream, along with its own.
     passed_on = "nuke/node_hash" in metadata
     return metadata.get("Software") == SOFTWARE and SOURCE_TIME in metadata and not passed_on
+
+
+def is_wreck(path: Path) -> bool:
+    """Whether a file is what is left of a frame that was cut off within its header, or that lost its content."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(_LOOKED_AT)
+    except OSError:
+        return False
+    try:
+        read_header(path)
+    except InputError:
+        too_short = len(start) < _SHORTER_THAN_A_PICTURE and _EXR_MAGIC.startswith(start[:4])
+        return too_short or not start.strip(b"\0") or f"string\0\x0b\0\0\0{SOFTWARE}".encode() in start
+    return False
 
 
 def _lasting(metadata: Mapping[str, object]) -> dict[str, object]:

@@ -1,7 +1,7 @@
 """The frames of a take that motion runs between, and when each was shot."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import pairwise
@@ -41,21 +41,26 @@ class Keys:
             return Fraction(self.indices[-1])
         return self.numbers[0] + place + (time - self.times[place]) / (self.times[place + 1] - self.times[place])
 
-    def without(self, repeats: Sequence[int], travel: Callable[[int], float]) -> "Keys":
-        """`repeats` are indices, and `travel` says how far things move in the interval after an index.
+    def span_after(self, number: int) -> int:
+        return self.spans.get(self.numbers[0] + bisect_right(self.numbers, number) - 1, 1)
 
-        A repeat either stands in for a lost frame, which then is a gap, or was added to raise the frame rate. The
-        frames between two added repeats are spread evenly over their time.
+    def padding(self, repeats: Set[int], travel: Callable[[int], float]) -> frozenset[int]:
+        """The repeated frames that were added to raise the frame rate. The others stand in for lost frames.
+
+        `travel` says how far things move in the interval after an index.
         """
-        left_out = set(repeats)
+        left_out = {index for index in self.indices if self.number(index) in repeats}
         moving = {index for index in self.indices[:-1] if index + 1 not in left_out} - left_out
 
         def was_added(repeat: int) -> bool:
             usual = [travel(index) for index in (repeat - 2, repeat + 1) if index in moving]
             return bool(usual) and repeat in self.indices[:-1] and travel(repeat) < _SKIPPED * median(usual)
 
-        added = {self.number(index) for index in repeats if was_added(index)}
-        numbers = [self.number(index) for index in self.indices if index not in left_out]
+        return frozenset(self.number(index) for index in left_out if was_added(index))
+
+    def without(self, repeats: Set[int], added: Set[int]) -> "Keys":
+        """A lost frame becomes a gap. The frames between two added ones are spread evenly over their time."""
+        numbers = [self.numbers[0], *(number for number in self.numbers[1:] if number not in repeats)]
         times = [number + Fraction(int(number + 1 in added), 2) for number in numbers]
         times[0] = Fraction(numbers[0])
         anchors = [0, *(place for place, number in enumerate(numbers) if number + 1 in added), len(numbers) - 1]
@@ -66,6 +71,6 @@ class Keys:
         return Keys(numbers, times, _spans(numbers, added))
 
 
-def _spans(numbers: Sequence[int], added: set[int]) -> dict[int, int]:
+def _spans(numbers: Sequence[int], added: Set[int]) -> dict[int, int]:
     steps = (after - before - (before + 1 in added) for before, after in pairwise(numbers))
     return {index: step for index, step in enumerate(steps, numbers[0]) if step != 1}

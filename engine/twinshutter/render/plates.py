@@ -1,17 +1,19 @@
 """A take's frames as the pipeline wants them: linear, equal in size, and with their long exposure."""
 
 import logging
+import operator
 import threading
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import groupby
 
 import numpy as np
 
 from twinshutter.arrays import Pixels
 from twinshutter.errors import InputError
-from twinshutter.frame import reframed
+from twinshutter.frame import Window, reframed
 from twinshutter.io.decoding import Decoder
 from twinshutter.io.source import Source
+from twinshutter.limits import require_size
 from twinshutter.sensor.model import Plate
 
 _KEPT_BYTES = 128 << 20  # three 1080p frames fit, and are not worth their memory at 4K
@@ -20,7 +22,9 @@ log = logging.getLogger("twinshutter")
 
 
 class Plates:
-    def __init__(self, main: Decoder, long: Decoder | None, input_range: range | None = None) -> None:
+    def __init__(
+        self, main: Decoder, long: Decoder | None, input_range: range | None = None, canvas: Window | None = None
+    ) -> None:
         self.main, self._long = main, long
         whole = main.source.frames
         self.frames = input_range or whole
@@ -31,17 +35,20 @@ class Plates:
         self.sources = [decoder.source for decoder in (main, long) if decoder]
         if long:
             _require_pair(main.source, long.source)
-        self.canvas = main.source.canvas() | self.sources[-1].canvas() if long else main.source.canvas()
+        self.canvas = canvas or reduce(operator.or_, (source.canvas() for source in self.sources))
+        require_size(main.source.name, self.canvas.width, self.canvas.height, len(main.source.header.channels))
         self.header_of = lru_cache(maxsize=16)(main.source.header_of)
         self._kept: dict[int, Plate] = {}
         self._warned = threading.Lock()
 
-    def read(self, number: int) -> Plate:
-        if kept := self._kept.pop(number, None):
+    def read(self, number: int, window: Window | None = None) -> Plate:
+        """Over the canvas, or that part of it."""
+        window = window or self.canvas
+        if (kept := self._kept.pop(number, None)) and window == self.canvas:
             return kept
         beauty = self.main.source.header.beauty
-        long = np.ascontiguousarray(self._pixels(self._long, number)[..., :beauty]) if self._long else None
-        return Plate(self._pixels(self.main, number), beauty, long)
+        long = np.ascontiguousarray(self._pixels(self._long, number, window)[..., :beauty]) if self._long else None
+        return Plate(self._pixels(self.main, number, window), beauty, long)
 
     def keep(self, plates: dict[int, Plate]) -> None:
         """Holds plates that were read anyway, each until it is next asked for."""
@@ -63,7 +70,7 @@ class Plates:
                 way_out = "Restore it, or pass --missing bridge" if bridgeable else "Restore it"
                 raise InputError(f"{source.name_of(number)} is missing; {needed_by}. {way_out}.")
 
-    def _pixels(self, decoder: Decoder, number: int) -> Pixels:
+    def _pixels(self, decoder: Decoder, number: int, wanted: Window) -> Pixels:
         frame = decoder.read(number)
         pixels, window = frame.pixels, frame.header.data_window
         if not self._warned.locked() and not np.isfinite(pixels).all() and self._warned.acquire(blocking=False):
@@ -72,8 +79,9 @@ class Plates:
                 decoder.source.name_of(number),
             )
         if window | self.canvas != self.canvas:
-            raise InputError(f"{decoder.source.name_of(number)} changed during the job. Run it again.")
-        return reframed(pixels, window, self.canvas)
+            raise InputError(f"{decoder.source.name_of(number)} has grown since the job was made. Make it again.")
+        pixels = reframed(pixels, window, wanted)
+        return pixels if wanted == self.canvas else pixels.copy()  # a view would keep the whole frame alive
 
 
 def _require_pair(short: Source, long: Source) -> None:

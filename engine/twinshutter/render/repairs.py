@@ -1,15 +1,15 @@
 """What artists give to repair a shot's motion: a matte, another clip, or vectors of their own."""
 
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from twinshutter.arrays import Flow, Pixels, Plane, Planes
 from twinshutter.errors import InputError
-from twinshutter.frame import reframed
+from twinshutter.frame import Window, reframed
 from twinshutter.io.decoding import Decoder
-from twinshutter.io.opening import open_source
+from twinshutter.io.opening import Footage, open_source
+from twinshutter.io.source import Source
 from twinshutter.motion.blocks import shrink
 from twinshutter.motion.flow import FlowEstimator, Match, match_frames, matches_of
 from twinshutter.motion.mattes import match_layers
@@ -29,12 +29,12 @@ _LARGEST = 1e9
 class Aid:
     """Footage that matches the take frame for frame. One image alone serves every frame."""
 
-    def __init__(self, path: Path, flag: str, take: Take, colorspace: str | None = "linear") -> None:
-        self.source = source = open_source(path)
-        self._decoder, self._flag, self._canvas = Decoder(source, colorspace), flag, take.plates.canvas
+    def __init__(self, footage: Footage, flag: str, take: Take, colorspace: str | None = "linear") -> None:
+        self.source = source = open_source(footage)
+        self._decoder, self.flag = Decoder(source, colorspace), flag
         self._still = len(source.frames) == 1 and source.pattern is None
         # A movie has no frame numbers, so it starts with the take.
-        self._shift = 0 if source.pattern else source.frames[0] - take.source.frames[0]
+        self._shift = -take.shift if source.pattern or source is footage else source.frames[0] - take.source.frames[0]
         sizes = source.header.display_window, take.source.header.display_window
         if sizes[0] != sizes[1]:
             raise InputError(f"{source.name} is {sizes[0]}, but {take.source.name} is {sizes[1]}. Check {flag}.")
@@ -42,7 +42,7 @@ class Aid:
     def check(self, numbers: Iterable[int]) -> None:
         for number in sorted(set(map(self._own, numbers))):
             if not self.source.has(number):
-                raise InputError(f"{self.source.name} lacks frame {number}, which {self._flag} needs. Restore it.")
+                raise InputError(f"{self.source.name} lacks frame {number}, which {self.flag} needs. Restore it.")
             self.source.check(number)
 
     def channels(self, *names: str) -> list[int]:
@@ -50,10 +50,13 @@ class Aid:
         own = [name.lower() for name in self.source.header.names]
         return [own.index(name) for name in names if name in own]
 
-    def read(self, number: int, channels: list[int]) -> Pixels:
+    def digest(self, number: int) -> str:
+        return self.source.digest(self._own(number))
+
+    def read(self, number: int, channels: list[int], window: Window) -> Pixels:
         self.check([number])
         frame = self._decoder.read(self._own(number))
-        pixels = reframed(frame.pixels.take(channels, axis=2), frame.header.data_window, self._canvas)
+        pixels = reframed(frame.pixels.take(channels, axis=2), frame.header.data_window, window)
         return np.nan_to_num(pixels, posinf=0, neginf=0).clip(-_LARGEST, _LARGEST)
 
     def _own(self, number: int) -> int:
@@ -61,30 +64,32 @@ class Aid:
 
 
 class Repairs:
-    def __init__(self, take: Take) -> None:
-        settings = take.settings
-        self.matte = Aid(settings.matte, "--matte", take) if settings.matte else None
-        self.picture = Aid(settings.motion_source, "--motion-source", take, None) if settings.motion_source else None
-        self.vectors = Aid(settings.vectors, "--vectors", take) if settings.vectors else None
+    def __init__(self, take: Take, supplied: Mapping[str, Source]) -> None:
+        matte, picture, vectors = (
+            supplied.get(name) or getattr(take.settings, name) for name in ("matte", "motion_source", "vectors")
+        )
+        self.matte = Aid(matte, "--matte", take) if matte else None
+        self.picture = Aid(picture, "--motion-source", take, None) if picture else None
+        self.vectors = Aid(vectors, "--vectors", take) if vectors else None
         self.aids = [aid for aid in (self.matte, self.picture, self.vectors) if aid]
         if self.vectors and len(self.vectors.channels(*VECTOR_CHANNELS)) < len(VECTOR_CHANNELS):
             raise InputError(f"{self.vectors.source.name} must have the channels {', '.join(VECTOR_CHANNELS)}.")
 
-    def matte_at(self, number: int) -> Plane:
+    def matte_at(self, number: int, window: Window) -> Plane:
         """Its alpha, or else its first channel."""
         assert self.matte
-        matte = self.matte.read(number, self.matte.channels("a") or [0])
+        matte = self.matte.read(number, self.matte.channels("a") or [0], window)
         return np.asarray(shrink(matte.clip(0, 1).transpose(2, 0, 1), 2)[0])
 
-    def proxy_at(self, number: int) -> Proxy:
+    def proxy_at(self, number: int, window: Window) -> Proxy:
         assert self.picture
         beauty = self.picture.source.header.beauty
-        return make_proxy(Merged(self.picture.read(number, list(range(beauty))), beauty))
+        return make_proxy(Merged(self.picture.read(number, list(range(beauty)), window), beauty))
 
-    def vectors_at(self, number: int) -> tuple[Flow, Flow]:
+    def vectors_at(self, number: int, window: Window) -> tuple[Flow, Flow]:
         """To the next frame and to the one before. Nuke's v points up."""
         assert self.vectors
-        planes = self.vectors.read(number, self.vectors.channels(*VECTOR_CHANNELS))[::2, ::2].transpose(2, 0, 1)
+        planes = self.vectors.read(number, self.vectors.channels(*VECTOR_CHANNELS), window)[::2, ::2].transpose(2, 0, 1)
         halved = np.ascontiguousarray(planes.clip(-1e4, 1e4) * np.array([0.5, -0.5] * 2, np.float32)[:, None, None])
         return halved[:2], halved[2:]
 
@@ -93,13 +98,13 @@ class TakeGuide(Guide):
     """Knows a take's gaps, cuts and repairs."""
 
     def __init__(
-        self, sources: Sources, keys: Keys, shots: Shots, repairs: Repairs, flow: FlowEstimator | None
+        self, sources: Sources, keys: Keys, shots: Shots, repairs: Repairs, flow: FlowEstimator | None, window: Window
     ) -> None:
         super().__init__(sources)
         self._keys, self._shots, self._repairs, self._flow = keys, shots, repairs, flow
-        self._mattes = Cache(lambda index: repairs.matte_at(keys.number(index)), 3)
-        self._proxies = Cache(lambda index: repairs.proxy_at(keys.number(index)), 4)
-        self._vectors = Cache(lambda index: repairs.vectors_at(keys.number(index)), 3)
+        self._mattes = Cache(lambda index: repairs.matte_at(keys.number(index), window), 3)
+        self._proxies = Cache(lambda index: repairs.proxy_at(keys.number(index), window), 4)
+        self._vectors = Cache(lambda index: repairs.vectors_at(keys.number(index), window), 3)
 
     def tones(self, interval: int) -> tuple[Planes, Planes]:
         if self._repairs.picture:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from html import escape
 from itertools import pairwise
+from math import floor
 from pathlib import Path
 
 import cv2
@@ -55,10 +56,9 @@ class Report:
         self._suspects: list[_Suspect] = []
         self._adding = threading.Lock()
 
-    def add(self, number: int, exposure: Exposure, frame: Frame) -> None:
+    def add(self, number: int, exposure: Exposure, frame: Frame, matte: Plane) -> None:
         """Keeps at most one frame of each source interval, since its frames share their faults."""
-        matte = exposure.timeline.confidence(exposure.centre)
-        doubt, interval = 1 - float(matte.mean()), exposure.centre.start
+        doubt, interval = 1 - float(matte.mean(dtype=np.float64)), floor(exposure.position)
         with self._adding:
             self._times[number], self._confidences[number] = float(exposure.time), 1 - doubt
             rivals = [other for other in self._suspects if other.interval == interval] or self._suspects[_SHOWN - 1 :]
@@ -97,12 +97,12 @@ class Report:
         return any(first < cut <= last for cut in cuts)
 
     def _pictures(self, frame: Frame, confidence: Plane) -> str:
-        window, canvas = frame.header.data_window, self._retimer.take.plates.canvas
+        window = frame.header.data_window
         scale = min(_THUMBNAIL / max(window.width, window.height), 1)
         size = max(round(window.width * scale), 1), max(round(window.height * scale), 1)
         light = np.nan_to_num(frame.pixels[..., : frame.header.beauty], posinf=0, neginf=0)
         shown = self._viewer(np.atleast_3d(np.asarray(cv2.resize(light, size, interpolation=cv2.INTER_AREA))))
-        doubt = 1 - confidence.repeat(2, 0).repeat(2, 1)[window.within(canvas)]
+        doubt = 1 - confidence
         overlay = np.full((size[1], size[0], 4), (40, 40, 255, 0), np.uint8)
         overlay[..., 3] = (cv2.resize(doubt, size, interpolation=cv2.INTER_AREA) ** 2 * 5).astype(np.uint8) * 36
         images = {"jpeg": shown[..., ::-1], "png": overlay}

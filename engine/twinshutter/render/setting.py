@@ -23,6 +23,7 @@ class Kind(Generic[T]):
     parse: Callable[[str], T]  # raises ValueError with the cause
     limits: tuple[float, float] | None = None
     choices: tuple[str, ...] = ()
+    write: Callable[[Any], str] | None = None  # where a value's own text, with commas between items, will not do
 
     @property
     def allowed(self) -> str:
@@ -45,7 +46,7 @@ def choice(*choices: str) -> Kind[str]:
 
 
 def switch() -> Kind[bool]:
-    return Kind("switch", lambda text: choice("true", "false").parse(text) == "true")
+    return Kind("switch", lambda text: choice("true", "false").parse(text) == "true", write=lambda on: str(on).lower())
 
 
 def number(least: float, most: float, unit: str = "") -> Kind[float]:
@@ -82,6 +83,11 @@ def file_ending(*suffixes: str) -> Kind[Path]:
     return Kind("path", parse)
 
 
+def _text(value: object) -> str:
+    """A float gives its shortest text, so that a speed of 0.1 is exactly a tenth."""
+    return ",".join(map(str, value)) if isinstance(value, Iterable) and not isinstance(value, str) else str(value)
+
+
 class Setting(Generic[T]):
     """A field of `Settings`. It takes a value or the text of one, and holds the checked value."""
 
@@ -112,10 +118,15 @@ class Setting(Generic[T]):
     def __set__(self, instance: object, value: Given) -> None:
         vars(instance)[self.name] = self.default if value is None else self._checked(value)
 
+    def text(self, value: T) -> str:
+        """As its flag takes it."""
+        return (self.kind.write or _text)(value)
+
     def _checked(self, value: Given) -> object:
-        # A float goes through its shortest text, so that a speed of 0.1 is exactly a tenth.
-        text = ",".join(map(str, value)) if isinstance(value, Iterable) and not isinstance(value, str) else str(value)
+        text = _text(value)
         try:
+            if "\0" in text:
+                raise ValueError("it holds a null character")
             return self.kind.read(text)
         except ValueError as error:
             raise UsageError(f"{self.flag} {text[:300]!r} is not valid: {error}.") from error

@@ -10,8 +10,17 @@ from twinshutter.channels import Rules, parse_rules
 from twinshutter.errors import UsageError
 from twinshutter.models.presets import PRESETS
 from twinshutter.render.setting import Kind, Setting, choice, file_ending, integer, number, numbers, switch
-from twinshutter.render.values import Cuts, parse_cfa, parse_cuts, parse_extras, parse_phase, parse_size
-from twinshutter.timing.frame_list import parse_frames, parse_range
+from twinshutter.render.values import (
+    Cuts,
+    parse_bytes,
+    parse_cfa,
+    parse_chunk,
+    parse_cuts,
+    parse_extras,
+    parse_phase,
+    parse_size,
+)
+from twinshutter.timing.frame_list import format_frames, parse_frames, parse_range
 from twinshutter.timing.rates import parse_fraction, parse_rate, parse_speed
 from twinshutter.timing.reading import is_timeline
 
@@ -22,6 +31,7 @@ SENSOR, DECODING, OUTPUT, ENGINE = "Sensor", "Decoding", "Output", "Engine"
 _TEXT = Kind("text", str.strip)
 _RATE = Kind("fraction", parse_rate, (0.001, 100_000))
 _PATH = Kind("path", Path)
+_FRAMES = Kind("text", parse_frames, write=format_frames)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,8 +83,19 @@ class Settings:
         "Start frame",
         "The first output frame. If not given, the first source frame or a frame curve's first key.",
     )
+    first_frame: Setting[int | None] = Setting(
+        integer(-(10**9), 10**9),
+        None,
+        TIMING,
+        "First frame",
+        "Number the source from this frame, as a host's reader may. Every other setting then uses those numbers.",
+    )
     input_range: Setting[range | None] = Setting(
-        Kind("text", parse_range), None, TIMING, "Input range", "Use only these source frames, as in 1001-1100."
+        Kind("text", parse_range, write=format_frames),
+        None,
+        TIMING,
+        "Input range",
+        "Use only these source frames, as in 1001-1100.",
     )
     past_ends: Setting[str] = Setting(
         choice("error", "hold", "loop", "bounce"),
@@ -98,11 +119,18 @@ class Settings:
         "Between source frames, follow the motion, dissolve, or take the nearer frame.",
     )
     frames: Setting[tuple[int, ...] | None] = Setting(
-        Kind("text", parse_frames),
+        _FRAMES,
         None,
         TIMING,
         "Frames",
         "Render only these output frames, as in 1001-1100x2,1200. This never moves the timing.",
+    )
+    chunk: Setting[tuple[int, int] | None] = Setting(
+        Kind("text", parse_chunk),
+        None,
+        TIMING,
+        "Chunk",
+        "Render only one of so many parts of the frames, as in 3/10. Parts start on source intervals where they can.",
     )
 
     shutter: Setting[float] = Setting(
@@ -127,7 +155,7 @@ class Settings:
         "auto, none, or the source frames that start a shot, as in 30,76. auto,45 adds one to those detected.",
     )
     not_cuts: Setting[tuple[int, ...] | None] = Setting(
-        Kind("text", parse_frames), None, PICTURE, "Not cuts", "Source frames that never start a shot."
+        _FRAMES, None, PICTURE, "Not cuts", "Source frames that never start a shot."
     )
     repeats: Setting[str] = Setting(
         choice("keep", "replace"),
@@ -147,7 +175,7 @@ class Settings:
         _PATH, None, REPAIR, "Vectors", "EXRs whose forward and backward layers, in Nuke's convention, give the motion."
     )
     blend_frames: Setting[tuple[int, ...] | None] = Setting(
-        Kind("text", parse_frames),
+        _FRAMES,
         None,
         REPAIR,
         "Blend frames",
@@ -313,6 +341,9 @@ class Settings:
         "Overwrite",
         "Replace files that Twinshutter did not render. A source is never replaced.",
     )
+    resume: Setting[bool] = Setting(
+        switch(), False, OUTPUT, "Resume", "Render only the frames whose files are missing, damaged or stale."
+    )
 
     quality: Setting[str] = Setting(
         choice(*PRESETS),
@@ -325,10 +356,26 @@ class Settings:
         _PATH, None, ENGINE, "Weights", "A folder from twinshutter train, whose networks replace the shipped ones."
     )
     device: Setting[str] = Setting(
-        choice("auto", "cpu", "cuda", "mps"), "auto", ENGINE, "Device", "Where the networks run; auto is the CPU."
+        choice("auto", "cpu", "opencl", "cuda", "mps"),
+        "auto",
+        ENGINE,
+        "Device",
+        "opencl runs the kernels on an OpenCL device. cuda and mps also run the networks on the GPU. "
+        "auto takes the fastest that works.",
     )
     threads: Setting[int | None] = Setting(
-        integer(1, 1024), None, ENGINE, "Threads", "How many cores to use; all if not given. It never changes a pixel."
+        integer(1, 1024),
+        None,
+        ENGINE,
+        "Threads",
+        "How many cores to use; if not given, all that the process is allowed. It never changes a pixel.",
+    )
+    memory: Setting[int | None] = Setting(
+        Kind("text", parse_bytes, write=lambda count: f"{count}B"),
+        None,
+        ENGINE,
+        "Memory",
+        "The most memory to use, as in 8G or 7500M. Frames that would need more are made in overlapping tiles.",
     )
 
     def __post_init__(self) -> None:
@@ -339,8 +386,8 @@ class Settings:
             raise UsageError("--vectors gives the motion, so --matte and --motion-source cannot apply.")
         if self.blend_frames and not any(after == before + 1 for before, after in pairwise(sorted(self.blend_frames))):
             raise UsageError("--blend-frames needs neighbouring frames to dissolve between, as in 1010-1011.")
-        if self.quality == "draft" and (self.weights or self.device not in ("auto", "cpu")):
-            raise UsageError("--quality draft runs no networks, so --weights and a GPU cannot apply.")
+        if self.quality == "draft" and (self.weights or self.device in ("cuda", "mps")):
+            raise UsageError("--quality draft runs no networks, so --weights, cuda and mps cannot apply.")
         if self.layout == "none" and (self.ratio or self.phase or self.interleave_width or self.exposures != "auto"):
             raise UsageError("--layout none has one exposure, so --ratio, --phase and the like cannot apply.")
 
@@ -356,5 +403,7 @@ class Settings:
 
 
 TABLE: tuple[Setting[Any], ...] = tuple(vars(Settings)[field.name] for field in fields(Settings))
+# These decide no pixel, so a job file leaves them to each run.
+LOCAL = ("frames", "chunk", "report", "export_timing", "review", "display", "view", "overwrite", "resume", "threads")
 CURVES = tuple(setting for setting in TABLE if setting.name.endswith("_curve"))
 _TIMINGS = (*(setting for setting in TABLE if setting.name in ("speed", "fps", "freeze")), *CURVES)

@@ -11,6 +11,7 @@ from twinshutter.motion.invariants import length
 from twinshutter.motion.proxy import make_proxy, tone_pair
 from twinshutter.render.cache import Cache
 from twinshutter.render.keys import Keys
+from twinshutter.render.survey import Survey
 from twinshutter.render.take import Take
 from twinshutter.sensor.merge import Merged
 from twinshutter.sensor.model import Plate
@@ -21,14 +22,19 @@ _TRAVEL_WIDTH = 480  # pixels, at most, on which the size of a motion is measure
 
 
 class Shots:
-    def __init__(self, take: Take, keys: Keys, thumbnail_of: Callable[[int], Pixels]) -> None:
+    def __init__(self, take: Take, keys: Keys, thumbnails: Callable[[int], Pixels] | None = None) -> None:
+        """Without `thumbnails`, the frames are read for them."""
         self._settings, self._keys = take.settings, keys
+        self._surveyed = take.survey.cuts if take.survey else None
+        thumbnail_of = thumbnails or lru_cache(4)(lambda index: thumbnail(_plate(take, keys, index)))
         self._steps = Cache(lambda index: step_between(thumbnail_of(index), thumbnail_of(index + 1)), _KEPT_STEPS)
         self.cuts: set[int] = set()  # of those met so far: the first frame after each
         self.repeats: set[int] = set()  # likewise: each frame that repeats the one before
 
     def is_cut(self, interval: int) -> bool:
         cut = self._stated_cut(interval)
+        if cut is None and self._surveyed is not None:
+            cut = self._keys.number(interval + 1) in self._surveyed
         if cut is None:
             cut = is_cut(*self._steps_around(interval))
         if cut:
@@ -62,7 +68,7 @@ class Shots:
 
 def scan(take: Take, keys: Keys) -> Shots:
     """Reads every frame once."""
-    shots = Shots(take, keys, lru_cache(4)(lambda index: thumbnail(_plate(take, keys, index))))
+    shots = Shots(take, keys)
     for interval in keys.indices[:-1]:
         shots.is_cut(interval)
         shots.is_repeat(interval)
@@ -70,9 +76,25 @@ def scan(take: Take, keys: Keys) -> Shots:
 
 
 def keys_of(take: Take) -> Keys:
+    return Keys.of(take.runs).without(*repeats_of(take)) if take.settings.repeats == "replace" else Keys.of(take.runs)
+
+
+def surveyed(take: Take) -> Survey:
+    """Reads every frame once, or twice where repeats are replaced. A take with gaps leaves its cuts to each frame."""
+    keys, repeats, padding = Keys.of(take.runs), None, None
+    if take.settings.repeats == "replace":
+        repeats, padding = repeats_of(take)
+        keys = keys.without(repeats, padding)
+    whole = all(map(take.plates.has, keys.numbers))
+    cuts = frozenset(scan(take, keys).cuts) if whole and take.settings.cuts.detected else None
+    return Survey(take.calibration.sensor, take.plates.canvas, cuts, repeats, padding)
+
+
+def repeats_of(take: Take) -> tuple[frozenset[int], frozenset[int]]:
+    """The repeated frames, and those of them that are padding."""
+    if take.survey and take.survey.repeats is not None:
+        return take.survey.repeats, take.survey.padding or frozenset()
     keys = Keys.of(take.runs)
-    if take.settings.repeats == "keep":
-        return keys
 
     def travel(index: int) -> float:
         plates = (_plate(take, keys, index + side) for side in (0, 1))
@@ -82,8 +104,8 @@ def keys_of(take: Take) -> Keys:
         changed = abs(start - end).sum(axis=0)
         return float((length(coarse_flow(start, end)[0]) * changed).sum() / (changed.sum() + 1e-9))
 
-    repeats = scan(take, keys).repeats
-    return keys.without([index for index in keys.indices if keys.number(index) in repeats], travel)
+    repeats = frozenset(scan(take, keys).repeats)
+    return repeats, keys.padding(repeats, travel)
 
 
 def _plate(take: Take, keys: Keys, index: int) -> Plate:

@@ -10,11 +10,10 @@ from twinshutter.models.network import NO_NETWORKS, Networks
 from twinshutter.motion.continuity import thumbnail
 from twinshutter.motion.proxy import Proxy, make_proxy
 from twinshutter.render.cache import Cache
+from twinshutter.render.memory import LARGE_FRAME
 from twinshutter.sensor.merge import Merged, merge
 from twinshutter.sensor.model import Plate, Sensor
 from twinshutter.sensor.repair import repaired
-
-LARGE_FRAME = 400e6  # bytes; above it, a frame's layers are read a second time rather than kept
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,14 @@ from twinshutter.errors import InputError, UsageError
 from twinshutter.io.decoding import Decoder
 from twinshutter.io.metadata import largest_code, shutter_angle
 from twinshutter.io.opening import Footage, open_source
+from twinshutter.io.renumbered import Renumbered
 from twinshutter.io.source import Source
 from twinshutter.motion.shutter import estimate_shutter, shutter_frames
 from twinshutter.render.output_channels import with_output_channels
 from twinshutter.render.plates import Plates
 from twinshutter.render.profile import Profile
 from twinshutter.render.settings import Settings
+from twinshutter.render.survey import Survey
 from twinshutter.sensor.calibration import DEFAULT_SHUTTER, Known, calibrate, sample_frames
 from twinshutter.sensor.model import Layout, Pattern, Sensor, exposures_by_gain, exposures_by_time
 
@@ -29,10 +31,20 @@ class Calibration:
 
 
 class Take:
-    def __init__(self, footage: Footage, settings: Settings, long: Footage | None = None, first_frame: int = 1) -> None:
+    def __init__(
+        self,
+        footage: Footage,
+        settings: Settings,
+        long: Footage | None = None,
+        first_frame: int = 1,
+        survey: Survey | None = None,
+    ) -> None:
+        self.survey = survey
         self._profile = Profile.load(settings.profile) if settings.profile else None
         settings = self._profile.fill(settings) if self._profile else settings
-        self.source = open_source(footage, first_frame, settings.raw_size)
+        source = open_source(footage, first_frame, settings.raw_size)
+        self.shift = 0 if settings.first_frame is None else settings.first_frame - source.frames[0]
+        self.source = Renumbered(source, self.shift) if self.shift else source
         self.settings = settings = self._with_sensor_facts(settings)
         long = settings.long if long is None else long
         self._known = _known(settings, separate=long is not None)
@@ -48,11 +60,19 @@ class Take:
             black, white, rules = settings.black, settings.white, settings.channel_rules or ()
             return Decoder(source, settings.colorspace, sensor_data=raw, black=black, white=white, rules=rules)
 
-        long_decoder = None if long is None else decoder(open_source(long, first_frame, settings.raw_size))
-        self.plates = Plates(decoder(self.source), long_decoder, settings.input_range)
+        long_decoder = (
+            None if long is None else decoder(Renumbered(open_source(long, first_frame, settings.raw_size), self.shift))
+        )
+        self.plates = Plates(
+            decoder(self.source), long_decoder, settings.input_range, survey.canvas if survey else None
+        )
         self.rate = settings.fps_in or self.source.rate
         if stated.cfa and self.source.header.beauty != 1:
             raise InputError(f"{self.source.name} is in colour, but a mosaic has one channel. Leave out --cfa.")
+        if survey and (survey.sensor.layout.pattern == "separate") != (long is not None):
+            raise InputError("The stored calibration and --long disagree on whether the exposures are separate.")
+        if survey and bool(survey.sensor.cfa) != bool(settings.cfa):
+            raise InputError("The stored calibration and --cfa disagree on whether the plate is a mosaic.")
         self.header = with_output_channels(self.source.header, settings)
         self.meanings = classify(self.header, settings.channel_rules or ())  # of the channels of a merged frame
         self.runs = self._bridged_runs() if settings.missing == "bridge" else [self.plates.frames]
@@ -61,6 +81,8 @@ class Take:
     def calibration(self) -> Calibration:
         """Measured on first use, from a fixed sample of the take, whichever frames are rendered."""
         known = self._known
+        if self.survey:
+            return Calibration(self.survey.sensor, "given")
         if self._profile:
             sensor = _exposed(self._profile.sensor, known.ratio, known.shutter, known.by_gain)
             return Calibration(sensor, "given" if known.shutter else "profile")
@@ -68,6 +90,13 @@ class Take:
         if known.shutter or not sensor.layout.dual:
             return Calibration(sensor, "given" if known.shutter else "assumed")
         return self._with_shutter(sensor)
+
+    def calibration_frames(self, dual: bool = True) -> list[int]:
+        """Those that calibration may read. Fewer, once the take is known not to be `dual`."""
+        if self._profile:
+            return []
+        for_shutter = dual and not self._known.shutter and self._known.pattern != "none"
+        return sorted({*self._sensor_frames(), *(chain(*self._shutter_runs()) if for_shutter else ())})
 
     @property
     def frame_bytes(self) -> int:
@@ -97,9 +126,16 @@ class Take:
             self.plates.require(end, "a bridge needs a frame at both its ends")
         return self.plates.runs()
 
-    def _measure_sensor(self) -> Sensor:
+    def _sensor_frames(self) -> list[int]:
         usable = self.runs[0] if len(self.runs) == 1 else list(chain(*self.runs))
-        numbers = [usable[index] for index in sample_frames(range(len(usable)))]
+        return [usable[index] for index in sample_frames(range(len(usable)))]
+
+    def _shutter_runs(self) -> list[range]:
+        frames = max(self.runs, key=len)
+        return shutter_frames(frames, sample_frames(frames))
+
+    def _measure_sensor(self) -> Sensor:
+        numbers = self._sensor_frames()
         for number in numbers:
             self.plates.require(number, "calibration needs it", bridgeable=True)
         sample = {number: self.plates.read(number) for number in numbers}
@@ -134,8 +170,7 @@ class Take:
         return Calibration(sensor, "metadata" if stated else "measured" if measured else "assumed")
 
     def _measure_shutter(self, sensor: Sensor) -> float | None:
-        frames = max(self.runs, key=len)
-        runs = shutter_frames(frames, sample_frames(frames))
+        runs = self._shutter_runs()
         for number in chain(*runs):
             self.plates.require(number, "measuring the plate's shutter needs it")
         return estimate_shutter(self.plates.read, runs, sensor)

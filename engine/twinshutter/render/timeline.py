@@ -1,17 +1,21 @@
 """A take at any position: which frames that reads, and how. A position is a key's index and a share of the way on."""
 
+import copy
+import gc
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
-from math import ceil, floor
+from math import ceil, floor, prod
 
 import numpy as np
 
 from twinshutter.arrays import Flow, Pixels, Plane, half_size
+from twinshutter.frame import Window
 from twinshutter.models.network import Networks
 from twinshutter.motion.blocks import warp
 from twinshutter.motion.flow import FlowEstimator
+from twinshutter.render.memory import Tile
 from twinshutter.render.pipeline import Interval, Pipeline
 from twinshutter.render.repairs import Repairs, TakeGuide
 from twinshutter.render.shots import Shots, keys_of
@@ -32,23 +36,49 @@ class Moment:
 
 
 class Timeline:
-    def __init__(self, take: Take, repairs: Repairs, networks: Networks, flow: FlowEstimator | None) -> None:
-        self._settings, canvas, header = take.settings, take.plates.canvas, take.header
-        self.shape = canvas.height, canvas.width, len(header.channels)
-        self.keys = keys = keys_of(take)
-        self.layers = Layers(header.names, take.meanings)
-        layering = Layering(take.frame_bytes, self.layers.unmixed) if self.layers or self.shape[2] > 4 else None
-        spare = int(bool(self._settings.shutter) or "vectors" in self._settings.extras)
-        self.sources = sources = Sources(
-            lambda index: take.plates.read(keys.number(index)),
+    def __init__(
+        self,
+        take: Take,
+        repairs: Repairs,
+        networks: Networks,
+        flow: FlowEstimator | None,
+        spare: int = 0,
+        tiles: Sequence[Tile] = (),
+    ) -> None:
+        """`spare` more intervals are kept. With `tiles`, pixels come only from the timelines `within` this one."""
+        self._take, self._settings, self._repairs = take, take.settings, repairs
+        self._networks, self._flow = networks, flow
+        self._spare = max(spare, bool(self._settings.shutter) or "vectors" in self._settings.extras)
+        self.keys = keys_of(take)
+        self.layers = Layers(take.header.names, take.meanings)
+        self.shots = Shots(take, self.keys, None if tiles else lambda index: self.sources[index].thumbnail)
+        self._cover(take.plates.canvas)
+
+    def within(self, window: Window) -> "Timeline":
+        """One that sees only a part of each frame, and shares this one's cuts."""
+        part = copy.copy(self)
+        part._cover(window)
+        return part
+
+    def forget(self) -> None:
+        """Frees what is cached now. The caches refer to their owners, so they would wait for the collector."""
+        del self.sources, self.pipeline
+        gc.collect()
+
+    def _cover(self, window: Window) -> None:
+        take, keys, layers = self._take, self.keys, self.layers
+        self.canvas, self.shape = window, (window.height, window.width, len(take.header.channels))
+        layering = Layering(4 * prod(self.shape), layers.unmixed) if layers or self.shape[2] > 4 else None
+        self.sources = Sources(
+            lambda index: take.plates.read(keys.number(index), window),
             keys.indices,
             take.calibration.sensor,
-            networks,
+            self._networks,
             layering,
-            spare,
+            self._spare,
         )
-        self.shots = Shots(take, keys, lambda index: sources[index].thumbnail)
-        self.pipeline = Pipeline(sources, TakeGuide(sources, keys, self.shots, repairs, flow))
+        guide = TakeGuide(self.sources, keys, self.shots, self._repairs, self._flow, window)
+        self.pipeline = Pipeline(self.sources, guide)
 
     def frames_needed(self, first: Fraction, last: Fraction) -> Sequence[int]:
         """The numbers of the source frames that are read for the positions from one to another."""
@@ -72,12 +102,16 @@ class Timeline:
         else:
             self.sources.prepare(floor(position))
 
-    def moment(self, position: Fraction, adjusted: bool = True) -> Moment:
-        """Up to a cut, the last frame before it is held."""
+    def ends(self, position: Fraction) -> tuple[int, int]:
+        """The keys that are mixed there. Up to a cut, the last frame before it is held."""
         if self._settings.interpolation == "frame":
             position = nearest_frame(position)
-        index, share = floor(position), float(position % 1)
-        if not share or self.shots.is_cut(index):
+        index = floor(position)
+        return index, index + (index != position and not self.shots.is_cut(index))
+
+    def moment(self, position: Fraction, adjusted: bool = True) -> Moment:
+        (index, end), share = self.ends(position), float(position % 1)
+        if index == end:
             return Moment(index, index, [])
         if not (interval := self.interval(index)):
             return Moment(index, index + 1, [Sampling.in_place(half_size(self.shape), share)])

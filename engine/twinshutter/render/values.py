@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from math import ceil, pow
 
 from twinshutter.render.setting import choice
 from twinshutter.timing.frame_list import parse_frames
 
 _EXTRAS = "vectors", "stmaps", "clipped", "confidence"
+_FEWEST_BARE_BYTES = 1e8  # a smaller number without a unit may mean megabytes or gigabytes
 
 
 @dataclass(frozen=True)
@@ -49,3 +51,17 @@ def parse_size(text: str) -> tuple[int, int]:
     if not found or not int(found[1]) * int(found[2]) or int(found[1]) % 2:
         raise ValueError("write an even width and a height, as in 4096x3072")
     return int(found[1]), int(found[2])
+
+
+def parse_chunk(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"0*(\d{1,7})\s*(?:/|,|of)\s*(\d{1,7})", text.strip().lower())
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise ValueError("write a chunk from 1 on and their count, as in 3/10")
+    return int(found[1]), int(found[2])
+
+
+def parse_bytes(text: str) -> int:
+    found = re.fullmatch(r"(\d{1,15}(?:\.\d{0,9})?)\s*(?:([kmgt])(i?))?(b?)", text.strip().lower())
+    if not found or not (found[2] or found[4] or float(found[1]) >= _FEWEST_BARE_BYTES) or not float(found[1]):
+        raise ValueError("write an amount with its unit, as in 8G or 7500M")
+    return ceil(float(found[1]) * pow(1024 if found[3] else 1000, " kmgt".index(found[2] or " ")))

@@ -34,11 +34,15 @@ def encoded(light: Pixels) -> Pixels:
     return compute("level_plate", light.shape, light, np.ones((TILE, TILE), np.float32), 0, TOE)
 
 
+def decoded(values: Pixels) -> Pixels:
+    return compute("decode_pixels", values.shape, values, TOE)
+
+
 def encoded_clip(sensor: Sensor) -> float:
     return encoded(np.full((1, 1, 1), clip_level(sensor), np.float32)).item()
 
 
-def fuse(plate: Plate, sensor: Sensor, neighbour: Plate | None) -> Fused:
+def fuse(plate: Plate, sensor: Sensor, neighbour: Plate | None, apart: bool = False) -> Fused:
     """`neighbour` is an adjacent frame's plate. Where the two agree nothing moved, and the long exposure is sharp."""
     own = _levelled(plate.pixels, plate.beauty, sensor)
     shape, clip = own.inner.shape, encoded_clip(sensor)
@@ -58,12 +62,21 @@ def fuse(plate: Plate, sensor: Sensor, neighbour: Plate | None) -> Fused:
     if neighbour is None:
         energies[..., 2] = _UNKNOWN_CHANGE
     trust = _trust_in_long(energies, sensor)
+    if apart:
+        trust[:2] = 0
 
     short, colours = sensor.layout.short_mask(), sensor.colour_tile()
     roles = np.where(short, 0, np.where(np.isin(colours, colours[short]), 1, 2)).astype(np.int32)[None]
     sharp, long = Padded(shape), Padded(shape)
     launch("fuse_exposures", sharp.inner, long.inner, own.inner, other, trust, roles, clip)
     return Fused(_in_colour(sharp, sensor), _in_colour(long, sensor), trust[1])
+
+
+def exposures_apart(plate: Plate, sensor: Sensor) -> tuple[Pixels, Pixels]:
+    """The short and the long exposure's beauty, each at full size and as bright as it was recorded."""
+    fused = fuse(plate, sensor, None, apart=True)
+    short, long = (decoded(image) for image in (fused.sharp, fused.long))
+    return short / np.float32(sensor.ratio), long
 
 
 def _levelled(pixels: Pixels, beauty: int, sensor: Sensor, long: bool = False) -> Padded:

@@ -7,12 +7,15 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
+from twinshutter.arrays import Pixels
 from twinshutter.sensor.model import TILE, Layout, Noise, Pattern, Sensor
-from twinshutter.sensor.patches import Patches, cells_of
+from twinshutter.sensor.patches import CLIPPED, SIDE, Patches, cells_of, sample_patches
 from twinshutter.sensor.ratio import Readings, Response
 
 _UNEVENNESS = 0.15  # how far positions that should match may differ, as a share of the step between exposures
 _DISSENT = 0.15  # the share of lit patches that may show no stripes: burn-ins, and highlights that moved
+_LIT, _ENOUGH_PATCHES = 0.02, 8
+_RATIO_POWERS = 0.85, 1.25  # a shift of a tenth of a pixel leaves the power 0.75
 
 
 def candidates(
@@ -67,6 +70,25 @@ def best_match(tile: NDArray[np.float64], sensors: Iterable[Sensor]) -> Sensor |
         if step > best_step and unevenness < _UNEVENNESS * step:
             best, best_step = sensor, step
     return best
+
+
+def is_destroyed(image: Pixels, sensor: Sensor, measured: bool) -> bool:
+    """Whether a plate's well-exposed parts show that it lacks the sensor's interleave.
+
+    Unless the ratio was `measured`, the plate need not have that very one.
+    """
+    patches = sample_patches([image]) - np.float32(sensor.black_offset)
+    count, colour = SIDE // TILE, shared_colours(sensor)[0]
+    short, long = (
+        patches[..., np.tile(side == colour, (count, count))].mean(axis=(1, 2)) for side in exposure_colours(sensor)
+    )
+    unclipped = patches.max(axis=(1, 2, 3), initial=0) < CLIPPED - sensor.black_offset
+    usable = unclipped & (np.maximum(short, long) > _LIT + 8 * sensor.long_noise.read)
+    if usable.sum() < _ENOUGH_PATCHES:
+        return False
+    ratio = float(np.median(long[usable] / np.maximum(short[usable], 1e-9)))
+    least, most = (sensor.ratio**power for power in _RATIO_POWERS)
+    return not least < ratio < most if measured else ratio < min(least, 1.4)
 
 
 def columns_or_rows(tile: NDArray[np.float64], sensor: Sensor, response: Response) -> Sensor | None:

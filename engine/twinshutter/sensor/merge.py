@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from twinshutter.arrays import Pixels
-from twinshutter.backends import compute, launch
+from twinshutter.backends import launch
 from twinshutter.models.network import NO_NETWORKS, Networks
-from twinshutter.sensor.fusion import TOE, clip_level, fuse
+from twinshutter.sensor.fusion import clip_level, decoded, fuse
 from twinshutter.sensor.make_hdr import Correction, network_name
 from twinshutter.sensor.model import Plate, Sensor
 
@@ -30,7 +30,7 @@ def merge(plate: Plate, sensor: Sensor, neighbour: Plate | None = None, networks
     if network := networks.get(network_name(sensor)):
         sharp, long = Correction(fused, sensor).by(network)
     else:
-        sharp, long = (compute("decode_pixels", image.shape, image, TOE) for image in (fused.sharp, fused.long))
+        sharp, long = decoded(fused.sharp), decoded(fused.long)
     clip, beauty = clip_level(sensor), sharp.shape[2]
     if beauty == 3:
         launch("neutralise_highlights", sharp, clip * sensor.ratio)

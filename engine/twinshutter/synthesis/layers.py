@@ -28,6 +28,7 @@ class Layers:
             return [index for group in groups[meaning].values() for index in group]
 
         self._vectors = every(Meaning.VECTOR)
+        self.has_vectors = bool(self._vectors)
         self._picked = every(Meaning.PICKED) + self._vectors
         self._normals = list(groups[Meaning.NORMAL].values())
         self._mattes = [_in_rank_order(names, group) for group in groups[Meaning.CRYPTOMATTE].values()]
@@ -56,7 +57,7 @@ class Layers:
 
     def at_speed(self, pixels: Pixels, speed: float) -> Pixels:
         """With the vectors in pixels for each output frame. Played backwards, forward and backward ones swap."""
-        if speed == 1 or not self._vectors:
+        if speed == 1:
             return pixels
         result = pixels if pixels.flags.writeable else pixels.copy()
         sources = [self._opposites[index] if speed < 0 else index for index in self._vectors]

@@ -8,8 +8,6 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import TypeVar
 
-MOST_KEYS = 1_000_000
-
 Number = TypeVar("Number", Fraction, float)
 
 

@@ -5,14 +5,19 @@ from fractions import Fraction
 from math import floor
 from typing import Protocol, TypeAlias
 
-MOST_FRAMES = 1_000_000
-
 Time: TypeAlias = int | Fraction
+
+_NEARLY = Fraction(1, 10**6)  # frames
 
 
 def nearest_frame(time: Fraction) -> Fraction:
     """Halfway goes to the later frame."""
     return Fraction(floor(time + Fraction(1, 2)))
+
+
+def whole_if_nearly(time: Fraction) -> Fraction:
+    """A curve's rounded digits must not make an in-between of a source frame."""
+    return whole if abs((whole := nearest_frame(time)) - time) < _NEARLY else time
 
 
 def held_within(source: range, time: Fraction) -> Fraction:

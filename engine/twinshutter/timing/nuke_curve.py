@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from twinshutter.timing.curve import MOST_KEYS, Curve, Key, secants
+from twinshutter.limits import MOST_KEYS
+from twinshutter.timing.curve import Curve, Key, secants
 from twinshutter.timing.rates import parse_fraction
 
 # The knobs of TimeWarp, Kronos and OFlow, by the setting that means the same.
@@ -58,6 +59,8 @@ def _keys_text(text: str, setting: str) -> str:
 
 
 def _read_keys(words: Sequence[str]) -> list[_WrittenKey]:
+    if sum(not word[0].isalpha() for word in words) > MOST_KEYS:
+        raise ValueError(f"it has over {MOST_KEYS:,} keys")
     keys: list[_WrittenKey] = []
     interpolation, extrapolation, x = "S", "k", None  # a letter holds until the next of its kind
     for word in words:
@@ -74,8 +77,6 @@ def _read_keys(words: Sequence[str]) -> list[_WrittenKey]:
             x = None
             if len(keys) > 1 and keys[-1].x <= keys[-2].x:
                 raise ValueError(f"the key at x{float(keys[-1].x):g} is not after the one before it")
-            if len(keys) > MOST_KEYS:
-                raise ValueError(f"it has over {MOST_KEYS:,} keys")
     if x is not None or not keys:
         raise ValueError("it has no keys" if x is None else f"the key at x{float(x):g} has no value")
     return keys

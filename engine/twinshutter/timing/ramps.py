@@ -4,8 +4,9 @@ from bisect import bisect_left
 from fractions import Fraction
 from math import ceil, floor
 
+from twinshutter.limits import MOST_FRAMES
 from twinshutter.timing.curve import Curve
-from twinshutter.timing.mapping import MOST_FRAMES, Time, held_within
+from twinshutter.timing.mapping import Time, held_within, whole_if_nearly
 
 
 class FrameCurve:
@@ -18,7 +19,7 @@ class FrameCurve:
             raise ValueError(f"its last key is before the first output frame, {self.frames.start}")
 
     def source_time(self, frame: Time) -> Fraction:
-        return self._curve.value(Fraction(frame))
+        return whole_if_nearly(self._curve.value(Fraction(frame)))
 
 
 class OutputSpeed:
@@ -36,7 +37,7 @@ class OutputSpeed:
         self.frames = range(start, last + 1)
 
     def source_time(self, frame: Time) -> Fraction:
-        return self._origin + self._curve.integral(self._start, Fraction(frame))
+        return whole_if_nearly(self._origin + self._curve.integral(self._start, Fraction(frame)))
 
     def _overshoot(self, frame: int) -> Fraction:
         """How far past the source a frame lies; negative before it."""

@@ -5,7 +5,8 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 
-from twinshutter.timing.curve import MOST_KEYS, Curve
+from twinshutter.limits import MOST_KEYS
+from twinshutter.timing.curve import Curve
 from twinshutter.timing.rates import parse_fraction
 
 _NUMERIC = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d[\d.,/eE+-]*\s?%?")

@@ -1,0 +1,1 @@
+"""Describes a job to a render farm, whose own scheduler runs it."""

@@ -1,0 +1,1 @@
+"""What Nuke and OpenFX hosts are offered, and putting it where they find it."""
