@@ -40,9 +40,9 @@ struct Properties {
         char* value = nullptr;
         return host.properties->propGetString(handle, name, index, &value) == kOfxStatOK && value ? value : "";
     }
-    int integer(const char* name, int index = 0) const {
+    int integer(const char* name, int index = 0, int otherwise = 0) const {
         int value = 0;
-        return host.properties->propGetInt(handle, name, index, &value) == kOfxStatOK ? value : 0;
+        return host.properties->propGetInt(handle, name, index, &value) == kOfxStatOK ? value : otherwise;
     }
     double number(const char* name, int index = 0, double otherwise = 0) const {
         double value = 0;

@@ -9,12 +9,13 @@ Instance::Instance(OfxImageEffectHandle handle)
       inputs(inputs_in(context)),
       parameters_(parameters_in(context)) {}
 
-Message Instance::values() const {
+Message Instance::values(double time) {
+    const std::lock_guard<std::mutex> lock(reading_);  // a host may keep one buffer for a parameter's text
     Message fields;
     for (const Parameter& row : parameters_) {
         if (row.type == Type::button || row.type == Type::curve) continue;
         const auto read = [&](auto value) {
-            if (host.parameters->paramGetValue(parameter(row.name), &value) != kOfxStatOK)
+            if (host.parameters->paramGetValueAtTime(parameter(row.name), time, &value) != kOfxStatOK)
                 throw Failure(std::string("The host does not give the value of ") + row.label + ".");
             return value;
         };

@@ -13,7 +13,7 @@ public:
     explicit Instance(OfxImageEffectHandle handle);
 
     // The parameters' names, each followed by its value.
-    Message values() const;
+    Message values(double time);
 
     OfxParamHandle parameter(const std::string& name) const;
     bool has_curve(const std::string& name) const;
@@ -35,7 +35,7 @@ public:
 
 private:
     const std::vector<Parameter> parameters_;
-    std::mutex mutex_;
+    std::mutex mutex_, reading_;
     std::string last_error_;
     bool showing_ = false;
 };

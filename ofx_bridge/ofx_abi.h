@@ -132,6 +132,7 @@ struct OfxMessageSuiteV2 {
 #define kOfxBitDepthShort "OfxBitDepthShort"
 #define kOfxChangeUserEdited "OfxChangeUserEdited"
 #define kOfxImageClipPropConnected "OfxImageClipPropConnected"
+#define kOfxImageClipPropContinuousSamples "OfxImageClipPropContinuousSamples"
 #define kOfxImageClipPropOptional "OfxImageClipPropOptional"
 #define kOfxImageComponentAlpha "OfxImageComponentAlpha"
 #define kOfxImageComponentRGB "OfxImageComponentRGB"

@@ -17,6 +17,7 @@ OfxStatus load() {
     if (!host.handle || !fetch(host.properties, kOfxPropertySuite, 1) || !fetch(host.parameters, kOfxParameterSuite, 1) ||
         !fetch(host.effects, kOfxImageEffectSuite, 1))
         return kOfxStatErrMissingHostFeature;
+    if (Properties{host.handle->host}.integer(kOfxImageEffectPropTemporalClipAccess, 0, 1) == 0) return kOfxStatErrMissingHostFeature;
     fetch(host.messages, kOfxMessageSuite, 1);
     // Some versions of Resolve give a second version in which only the first function is real.
     if (fetch(host.persistent_messages, kOfxMessageSuite, 2) && !host.persistent_messages->setPersistentMessage)
@@ -72,9 +73,10 @@ OfxStatus is_identity(Instance& instance, Properties in, Properties out) {
 
 OfxStatus clip_preferences(Instance& instance, Properties, Properties out) {
     out.set(kOfxImageEffectFrameVarying, 1);
-    // Recovered highlights pass 1, which only floats can hold.
+    out.set(kOfxImageClipPropContinuousSamples, 1);
+    // Recovered highlights pass 1, which only floats can hold. Hosts expect unlike depths only in the general context.
     const Properties features = {host.handle->host};
-    if (instance.context == kOfxImageEffectContextRetimer || !features.integer(kOfxImageEffectPropSupportsMultipleClipDepths)) return kOfxStatOK;
+    if (instance.context != kOfxImageEffectContextGeneral || !features.integer(kOfxImageEffectPropSupportsMultipleClipDepths)) return kOfxStatOK;
     out.set("OfxImageClipPropDepth_" kOfxImageEffectOutputClipName, kOfxBitDepthFloat);
     return kOfxStatOK;
 }

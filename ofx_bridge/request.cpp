@@ -19,9 +19,10 @@ public:
 
     Message run(const std::string& action) {
         // Fusion and Vegas misreport the scale on images, but not here.
-        const auto scale = [&](int axis) { return arguments_.handle ? arguments_.number(kOfxImageEffectPropRenderScale, axis, 1) : 1; };
+        const bool scaled = arguments_.handle && action != "frames";
+        const auto scale = [&](int axis) { return scaled ? arguments_.number(kOfxImageEffectPropRenderScale, axis, 1) : 1; };
         Message opening = {"request", action, packed({time_, scale(0), scale(1)})};
-        for (std::string& field : instance_.values()) opening.push_back(std::move(field));
+        for (std::string& field : instance_.values(time_)) opening.push_back(std::move(field));
         conversation_.send(opening);
         for (;;) {
             const Message message = conversation_.receive([&] { return rendering_ && host.effects->abort(instance_.effect); });

@@ -1,5 +1,7 @@
 import pytest
 
+from twinshutter.backends.opencl import find_devices
+from twinshutter.render.device import find_device
 from twinshutter.cli.main import run
 from twinshutter.render.settings import Settings
 
@@ -19,3 +21,10 @@ def twinshutter(capfd):
         return code, captured.out, captured.err.splitlines()
 
     return command
+
+
+@pytest.fixture
+def opencl():
+    if not find_devices(gpus_only=False):
+        pytest.skip("needs an OpenCL driver, such as PoCL")
+    return find_device("opencl", with_networks=False).kernels

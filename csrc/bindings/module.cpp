@@ -67,20 +67,24 @@ Argument describe(const py::buffer_info& buffer, char letter) {
     return {buffer.ptr, {int(shape[0]), int(shape[1]), int(shape[2])}, int(strides[0] / item), 0};
 }
 
-void launch(const std::string& name, int level, const py::args& values) {
-    const Kernel& kernel = find_kernel(name, level);
-    if (values.size() != std::strlen(kernel.signature)) throw py::type_error(name + " takes " + kernel.signature);
-    std::vector<py::buffer_info> held;
+// They point into `values`, which must outlive them.
+std::vector<Argument> checked_arguments(const Kernel& kernel, const py::args& values) {
+    if (values.size() != std::strlen(kernel.signature)) throw py::type_error(std::string(kernel.name) + " takes " + kernel.signature);
     std::vector<Argument> arguments;
     for (std::size_t index = 0; index < values.size(); ++index) {
         const char letter = kernel.signature[index];
         if (letter == 'f' || letter == 'i') {
             arguments.push_back({nullptr, {}, 0, values[index].cast<double>()});
         } else {
-            held.push_back(values[index].cast<py::buffer>().request(index == 0));
-            arguments.push_back(describe(held.back(), letter));
+            arguments.push_back(describe(values[index].cast<py::buffer>().request(index == 0), letter));
         }
     }
+    return arguments;
+}
+
+void launch(const std::string& name, int level, const py::args& values) {
+    const Kernel& kernel = find_kernel(name, level);
+    const std::vector<Argument> arguments = checked_arguments(kernel, values);
     const int height = arguments[0].shape[kernel.signature[0] == 'P' ? 1 : 0];
     const int band = kernel.scatters ? (height + thread_count() - 1) / thread_count() : rows_per_band;
     in_bands(height, band, [&](int first_row, int end_row) { kernel.run(arguments.data(), first_row, end_row); });
@@ -89,10 +93,11 @@ void launch(const std::string& name, int level, const py::args& values) {
 Features features_of(const std::optional<py::buffer>& array) {
     if (!array) return {};
     const py::buffer_info buffer = array->request();
-    if (!buffer.item_type_is_equivalent_to<float>() || buffer.ndim != 3 || (buffer.shape[2] > 1 && buffer.strides[2] != 4))
-        throw py::value_error("a convolution takes floats, with their channels last");
-    return {static_cast<float*>(buffer.ptr), int(buffer.shape[0]), int(buffer.shape[1]), int(buffer.shape[2]),
-            buffer.strides[0] / 4, buffer.strides[1] / 4};
+    const bool narrow = buffer.item_type_is_equivalent_to<unsigned short>();
+    if (!(narrow || buffer.item_type_is_equivalent_to<float>()) || buffer.ndim != 3 || (buffer.shape[2] > 1 && buffer.strides[2] != buffer.itemsize))
+        throw py::value_error("a convolution takes floats or their upper halves, with the channels last");
+    return {static_cast<char*>(buffer.ptr), narrow, int(buffer.shape[0]), int(buffer.shape[1]), int(buffer.shape[2]),
+            buffer.strides[0], buffer.strides[1]};
 }
 
 // The caller answers for the arrays' sizes agreeing.
@@ -111,6 +116,7 @@ void convolve(int level, py::buffer result, py::buffer input, py::buffer weights
 PYBIND11_MODULE(_kernels, module) {
     module.attr("BEST_LEVEL") = instruction_sets.size() - 1;
     module.def("launch", &launch);
+    module.def("check", [](const std::string& name, const py::args& values) { checked_arguments(find_kernel(name, 0), values); });
     module.def("convolve", &convolve);
     module.def("weight_packing", [](int level) {
         const Convolver& convolver = instruction_sets.at(level).convolver;

@@ -27,27 +27,48 @@ typedef float Vector __attribute__((vector_size(4 * lanes)));
 
 INLINE int least(int a, int b) { return a < b ? a : b; }
 
+INLINE char* site(const Features& image, int x, int y) { return image.data + y * image.row_stride + x * image.site_stride; }
+
+INLINE Vector load(const float* from) {
+    Vector value;
+    std::memcpy(&value, from, sizeof value);
+    return value;
+}
+
+// `read` and `write` take a vector of a site's channels from `first` on, and touch nothing past the last.
 #if defined(__AVX512BF16__)
-INLINE __mmask16 first_lanes(int count) { return count >= lanes ? 0xffff : count <= 0 ? 0 : (1u << count) - 1; }
-INLINE Vector load(const float* from, int count = lanes) { return _mm512_maskz_loadu_ps(first_lanes(count), from); }
-INLINE void store(Vector value, float* to, int count) { _mm512_mask_storeu_ps(to, first_lanes(count), value); }
+INLINE unsigned first_lanes(int count) { return count >= 32 ? ~0u : count <= 0 ? 0 : (1u << count) - 1; }
+INLINE Vector read(const Features& image, const char* from, int first) {
+    const __mmask16 mask = __mmask16(first_lanes(image.channels - first));
+    if (!image.narrow) return _mm512_maskz_loadu_ps(mask, from + 4 * first);
+    return Vector(_mm512_maskz_slli_epi32(mask, _mm512_maskz_cvtepu16_epi32(mask, _mm256_maskz_loadu_epi16(mask, from + 2 * first)), 16));
+}
+INLINE void write(Vector value, const Features& image, char* to, int first) {
+    const __mmask16 mask = __mmask16(first_lanes(image.channels - first));
+    if (image.narrow) _mm256_mask_storeu_epi16(to + 2 * first, mask, __m256i(_mm512_maskz_cvtneps_pbh(mask, value)));
+    else _mm512_mask_storeu_ps(to + 4 * first, mask, value);
+}
+INLINE void pack_chunk(float* to, const Features& image, const char* from, int first) {
+    _mm512_store_si512(to, image.narrow ? _mm512_maskz_loadu_epi16(first_lanes(image.channels - first), from + 2 * first)
+                                        : __m512i(_mm512_cvtne2ps_pbh(read(image, from, first + lanes), read(image, from, first))));
+}
 INLINE Vector add_products(Vector sum, const float* word, Vector weights) {
     return _mm512_dpbf16_ps(sum, __m512bh(_mm512_set1_ps(*word)), __m512bh(weights));
-}
-INLINE void pack_chunk(float* to, const float* from, int count) {
-    store(Vector(_mm512_cvtne2ps_pbh(load(from + lanes, count - lanes), load(from, count))), to, lanes);
 }
 #else
 INLINE void copy(void* to, const void* from, int count, int most) {
     if (count >= most) std::memcpy(to, from, 4 * most);
     else if (count > 0) std::memcpy(to, from, 4 * count);
 }
-INLINE Vector load(const float* from, int count = lanes) {
+INLINE Vector read(const Features& image, const char* from, int first) {
     Vector value = {};
-    copy(&value, from, count, lanes);
+    copy(&value, from + 4 * first, image.channels - first, lanes);
     return value;
 }
-INLINE void store(Vector value, float* to, int count) { copy(to, &value, count, lanes); }
+INLINE void write(Vector value, const Features& image, char* to, int first) { copy(to + 4 * first, &value, image.channels - first, lanes); }
+INLINE void pack_chunk(float* to, const Features& image, const char* from, int first) {
+    copy(to, from + 4 * first, image.channels - first, chunk_words);
+}
 INLINE Vector add_products(Vector sum, const float* word, Vector weights) {
 #ifdef __AVX2__
     return _mm256_fmadd_ps(_mm256_set1_ps(*word), weights, sum);
@@ -55,10 +76,14 @@ INLINE Vector add_products(Vector sum, const float* word, Vector weights) {
     return sum + *word * weights;
 #endif
 }
-INLINE void pack_chunk(float* to, const float* from, int count) { copy(to, from, count, chunk_words); }
 #endif
 
-INLINE float* site(const Features& image, int x, int y) { return image.data + y * image.row_stride + x * image.site_stride; }
+// Asks for some sites of a later row, so that memory works while the sums are made.
+INLINE void prefetch(const Features& image, int x, int y) {
+    if (!image.data || y >= image.height) return;
+    const long long step = image.channels == 1 ? image.site_stride : 64;
+    for (const char *at = site(image, x, y), *end = site(image, x + sites, y); at < end; at += step) __builtin_prefetch(at, 0, 2);
+}
 
 // The input rows under the window, as [row][chunk][x][word], so that neighbouring sites lie a constant step apart.
 class Window {
@@ -80,17 +105,16 @@ public:
         return aligned + std::size_t((y + layer_.rows) % layer_.rows) * chunks * line;
     }
 
-    void read(int y) const {
-        const Features& input = layer_.input;
+    void fill(int y) const {
+        const Features input = layer_.input;
         float* to = row(y) + layer_.columns / 2 * chunk_words;
         if (y < 0 || y >= input.height) {
             std::memset(row(y), 0, std::size_t(4) * chunks * line);
             return;
         }
-        for (int x = 0; x < input.width; ++x)
-            for (int chunk = 0; chunk < chunks; ++chunk)
-                pack_chunk(to + chunk * line + x * chunk_words, site(input, x, y) + chunk * chunk_inputs,
-                           input.channels - chunk * chunk_inputs);
+        for (int chunk = 0, count = chunks, length = line; chunk < count; ++chunk)
+            for (int x = 0; x < input.width; ++x)
+                pack_chunk(to + chunk * length + x * chunk_words, input, site(input, x, y), chunk * chunk_inputs);
     }
 
 private:
@@ -98,21 +122,46 @@ private:
     void* memory_;
 };
 
-INLINE void finish(const Convolution& layer, Vector value, int x, int y, int channel) {
-    const int count = layer.result.channels - channel;
-    if (layer.rectified) value = value > 0.0f ? value : Vector{};
-    if (layer.times.data) {
-        const float* times = site(layer.times, x, y);
-        value = layer.times.channels == 1 ? value * *times : value * load(times + channel, count);
-    }
-    if (layer.plus.data) value += load(site(layer.plus, x, y) + channel, count);
-    store(value, site(layer.result, x, y) + channel, count);
+// Calls `step` with each sum of the `count` sites from x on, that site's channels in an image, and its first channel.
+template <int vectors, class Step>
+INLINE void for_sums(Vector (&sums)[sites][vectors], const Features& given, int x, int y, int channel, int count, Step step) {
+    const auto run = [&](const Features image) __attribute__((always_inline)) {
+        char* at = site(image, x, y);
+        UNROLL
+        for (int index = 0; index < sites; ++index, at += image.site_stride) {
+            if (index >= count) break;
+            UNROLL
+            for (int vector = 0; vector < vectors; ++vector) step(sums[index][vector], image, at, channel + vector * lanes);
+        }
+    };
+    // Once for each type, so that no sum tests it.
+    Features image = given;
+    if (inputs_in_word == 2 && given.narrow) image.narrow = true, run(image);
+    else image.narrow = false, run(image);
+}
+
+template <int vectors>
+INLINE void finish(const Convolution& layer, Vector (&sums)[sites][vectors], int x, int y, int channel) {
+#define FOR_SUMS(operand, statement)                                                             \
+    for_sums(sums, operand, x, y, channel, least(layer.result.width - x, sites),                 \
+             []([[maybe_unused]] Vector& sum, [[maybe_unused]] const Features& image, [[maybe_unused]] char* at, \
+                [[maybe_unused]] int first) __attribute__((always_inline)) { statement; })
+    if (layer.rectified) FOR_SUMS(layer.result, sum = sum > 0.0f ? sum : Vector{});
+    if (layer.times.channels == 1) FOR_SUMS(layer.times, sum *= *reinterpret_cast<float*>(at));
+    else if (layer.times.data) FOR_SUMS(layer.times, sum *= read(image, at, first));
+    if (layer.plus.data) FOR_SUMS(layer.plus, sum += read(image, at, first));
+    FOR_SUMS(layer.result, write(sum, image, at, first));
+#undef FOR_SUMS
 }
 
 template <int vectors>
 void convolve_row(const Convolution& layer, const Window& window, int top, int y, int channel) {
     const int vector_size = layer.rows * layer.columns * window.words * lanes;
     for (int x = 0; x < layer.result.width; x += sites) {
+        if (!channel) {
+            for (int row = 0; row <= 1 - layer.rows % 2; ++row) prefetch(layer.input, x, top + layer.rows + row);
+            prefetch(layer.times, x, y + 1), prefetch(layer.plus, x, y + 1), prefetch(layer.result, x, y + 1);
+        }
         Vector sums[sites][vectors];
         UNROLL
         for (int index = 0; index < sites; ++index) {
@@ -138,12 +187,7 @@ void convolve_row(const Convolution& layer, const Window& window, int top, int y
                 }
             }
         }
-        UNROLL
-        for (int index = 0; index < sites; ++index) {
-            if (x + index >= layer.result.width) break;
-            UNROLL
-            for (int vector = 0; vector < vectors; ++vector) finish(layer, sums[index][vector], x + index, y, channel + vector * lanes);
-        }
+        finish(layer, sums, x, y, channel);
     }
 }
 
@@ -154,7 +198,7 @@ void convolve(const Convolution& given, int first_row, int end_row) {
     int unread = first_row * step - margin;
     for (int y = first_row; y < end_row; ++y) {
         const int top = y * step - margin;
-        for (; unread < top + layer.rows; ++unread) window.read(unread);
+        for (; unread < top + layer.rows; ++unread) window.fill(unread);
         int channel = 0;
         for (; channel + lanes < layer.result.channels; channel += 2 * lanes) convolve_row<2>(layer, window, top, y, channel);
         if (channel < layer.result.channels) convolve_row<1>(layer, window, top, y, channel);

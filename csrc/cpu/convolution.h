@@ -1,9 +1,10 @@
 // One layer of a network on the CPU. Each output is one sum in a fixed order, whatever the tiles and the threads.
 #pragma once
 
-// Height, width and channels. The strides count floats.
+// Height, width and channels. The strides count bytes.
 struct Features {
-    float* data;  // null where an operand is absent
+    char* data;  // null where an operand is absent
+    bool narrow;  // bfloat16 in place of floats, for the convolver that works in it
     int height, width, channels;
     long long row_stride, site_stride;
 };

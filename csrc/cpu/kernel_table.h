@@ -10,7 +10,7 @@ struct Argument {
 
 struct Kernel {
     const char* name;
-    // A letter an argument: P Planes, X Pixels, O Offsets, S Sums, f float, i int. The first is the output.
+    // A letter an argument: P Planes, X Pixels, O Offsets, S Sums, f float, i int. The first sets the grid.
     const char* signature;
     // A scatter reads many rows for each band of output, so it wants as few bands as there are threads.
     bool scatters;

@@ -33,20 +33,21 @@
     KERNEL(Gather, correct_exposures)     \
     KERNEL(Gather, halve)                 \
     KERNEL(Gather, tone_map)              \
-    KERNEL(Gather, warp_planes)           \
-    KERNEL(Gather, check_flow)            \
+    KERNEL(Runs, warp_planes)             \
+    KERNEL(Runs, check_flow)              \
     KERNEL(Gather, propagate_flow)        \
     KERNEL(Gather, search_matches)        \
-    KERNEL(Gather, warp_tones)            \
+    KERNEL(Runs, warp_tones)              \
     KERNEL(Stencil, linearise_flow)       \
     KERNEL(Stencil, relax_flow)           \
     KERNEL(Gather, reverse_splats)        \
+    KERNEL(Gather, pack_vectors)          \
     KERNEL(Gather, describe_candidates)   \
     KERNEL(Gather, choose_candidates)     \
     KERNEL(Gather, reblur_blocks)         \
     KERNEL(Gather, weigh_terms)           \
     KERNEL(Gather, solve_deviation)       \
-    KERNEL(Gather, pool_blocks)           \
+    KERNEL(Runs, pool_blocks)             \
     KERNEL(Gather, spread_blocks)         \
     KERNEL(Gather, follow_paths)          \
     KERNEL(Scatter, splat)                \

@@ -47,9 +47,6 @@ FUNCTION float8 load_pair(Pixels start, Pixels end, int4 corner, int column, int
     return join(load_some(first + channel, start.channels - channel), load_some(second + channel, start.channels - channel));
 }
 
-// Puts each frame's x and y in the first two lanes of its half.
-FUNCTION float8 by_frame(float4 lanes) { return join(lanes, low(SHUFFLE_HALVES(join(lanes, lanes), 2, 3, 2, 3))); }
-
 FUNCTION Samples sample_pair(Pixels start, Pixels end, const Reading* reading, int channel, bool interior) {
     const float8 past = by_frame(reading->past), curvature = by_frame(reading->curvature);
     const float8 after = curvature * past, before = curvature - after;
@@ -108,10 +105,10 @@ FUNCTION float8 towards(float8 nearest, float8 other) {
     return any(fabs(low(change)) > TEAR) ? join(low(nearest), high(nearest + change * 0.25f)) : nearest + change * 0.25f;
 }
 
-// The readings of `count` pixels of a row. `mix` holds the end frame's share, and a softness that adds that much of the
+// The readings of RUN pixels of a row. `mix` holds the end frame's share, and a softness that adds that much of the
 // second difference along each axis. Both are on the half-size grid. Offsets are in its pixels, as (start x, start y,
 // end x, end y). A crispness of 0.5 gives Keys' cubic, which dulls fine detail between pixels.
-FUNCTION void read_run(Reading* readings, int count, Site site, Pixels frame, Pixels offsets, Planes mix, float crispness) {
+FUNCTION void read_run(Reading* readings, Site site, Pixels frame, Pixels offsets, Planes mix, float crispness) {
     const int row = site.y / 2, beside = clamp(row + 2 * (site.y & 1) - 1, 0, offsets.height - 1);
     float8 columns[RUN / 2 + 2];
     for (int index = 0; index < RUN / 2 + 2; ++index) {
@@ -121,18 +118,19 @@ FUNCTION void read_run(Reading* readings, int count, Site site, Pixels frame, Pi
         columns[index] = towards(join(vload4(0, pixel(offsets, x, row)), own), join(vload4(0, pixel(offsets, x, beside)), other));
     }
 
-    for (int index = 0; index < count; ++index) {
+    float4 place = make4((float)site.x, (float)site.y, (float)site.x, (float)site.y);
+    UNROLL
+    for (int index = 0; index < RUN; ++index, place += make4(1.0f, 0.0f, 1.0f, 0.0f)) {
         const float8 here = towards(columns[index / 2 + 1], columns[index / 2 + 2 * (index & 1)]);
-        const float x = (float)(site.x + index), y = (float)site.y;
-        readings[index] = reading_at(make4(x, y, x, y) + 2.0f * low(here), LANE(here, 4), LANE(here, 5), crispness, frame);
+        readings[index] = reading_at(place + 2.0f * low(here), LANE(here, 4), LANE(here, 5), crispness, frame);
     }
 }
 
 // Where each pixel reads the start frame and the end frame, and the end frame's share: five channels.
-FUNCTION void list_readings(Site site, Pixels listed, Pixels offsets, Planes mix) {
+FUNCTION void list_readings(Site site, OUT Pixels listed, Pixels offsets, Planes mix) {
     const int count = min(RUN, listed.width - site.x);
     Reading readings[RUN];
-    read_run(readings, count, site, listed, offsets, mix, 0.0f);
+    read_run(readings, site, listed, offsets, mix, 0.0f);
     for (int index = 0; index < count; ++index) {
         GLOBAL float* to = pixel(listed, site.x + index, site.y);
         vstore4(convert_float4(readings[index].corner) + readings[index].past, 0, to);
@@ -140,14 +138,15 @@ FUNCTION void list_readings(Site site, Pixels listed, Pixels offsets, Planes mix
     }
 }
 
-// Samples both frames, and mixes them with one set of weights for every channel.
-// A site is RUN pixels of a row, taken step by step, so that the processor can overlap them.
-FUNCTION void blend_frames(Site site, Pixels result, Pixels start, Pixels end, Pixels offsets, Planes mix, float crispness,
-                           int beauty) {
-    const int count = min(RUN, result.width - site.x), channels = start.channels;
-    Reading readings[RUN];
-    read_run(readings, count, site, start, offsets, mix, crispness);
-
+// Step by step, so that the processor can overlap the pixels. All three images have so many `channels`.
+FUNCTION void blend_run(Site site, Pixels result, Pixels start, Pixels end, const Reading* readings, int count, int beauty,
+                        int channels) {
+    result.channels = start.channels = end.channels = channels;
+    end.stride = start.stride;
+    for (int index = 0; index < count; index += max(16 / channels, 1)) {  // a cache line apart
+        EXPECT(pixel(start, LANE(readings[index].corner, 0), LANE(readings[index].corner, 1) + ROWS_AHEAD));
+        EXPECT(pixel(end, LANE(readings[index].corner, 2), LANE(readings[index].corner, 3) + ROWS_AHEAD));
+    }
     float8 sharpness[RUN];
     for (int channel = 0; channel < channels; channel += 4) {
         Samples samples[RUN];
@@ -162,4 +161,16 @@ FUNCTION void blend_frames(Site site, Pixels result, Pixels start, Pixels end, P
             store_some(mixed, pixel(result, site.x + index, site.y) + channel, channels - channel);
         }
     }
+}
+
+// Samples both frames, and mixes them with one set of weights for every channel. A site is RUN pixels of a row.
+FUNCTION void blend_frames(Site site, OUT Pixels result, Pixels start, Pixels end, Pixels offsets, Planes mix, float crispness,
+                           int beauty) {
+    const int count = min(RUN, result.width - site.x);
+    Reading readings[RUN];
+    read_run(readings, site, start, offsets, mix, crispness);
+    // As constants, the usual counts save most of the arithmetic on addresses.
+    if (start.channels == 3) blend_run(site, result, start, end, readings, count, beauty, 3);
+    else if (start.channels == 4) blend_run(site, result, start, end, readings, count, beauty, 4);
+    else blend_run(site, result, start, end, readings, count, beauty, start.channels);
 }

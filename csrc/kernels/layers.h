@@ -11,14 +11,14 @@ FUNCTION GLOBAL const float* picked_pixel(Site site, Pixels start, Pixels end, P
 }
 
 // Copies some channels of that pixel.
-FUNCTION void pick_channels(Site site, Pixels result, Pixels start, Pixels end, Pixels readings, Offsets channels) {
+FUNCTION void pick_channels(Site site, OUT Pixels result, Pixels start, Pixels end, Pixels readings, Offsets channels) {
     GLOBAL const float* from = picked_pixel(site, start, end, readings);
     GLOBAL float* to = pixel(result, site.x, site.y);
     for (int index = 0; index < channels.length; ++index) to[channels.data[index]] = from[channels.data[index]];
 }
 
 // Gives the three channels of a mixed normal the length of the one that `pick_channels` would copy.
-FUNCTION void restore_length(Site site, Pixels result, Pixels start, Pixels end, Pixels readings, Offsets channels) {
+FUNCTION void restore_length(Site site, OUT Pixels result, Pixels start, Pixels end, Pixels readings, Offsets channels) {
     GLOBAL const float* from = picked_pixel(site, start, end, readings);
     GLOBAL float* to = pixel(result, site.x, site.y);
     float wanted = 0.0f, mixed = 0.0f;
@@ -49,7 +49,7 @@ FUNCTION void tally_pair(Tally* tally, float id, float coverage) {
 
 // Adds one Cryptomatte's coverage, read bilinearly and times `weight`, to `ranked`, which holds pairs of an ID and its
 // coverage from the greatest down. `channels` lists the frames' pairs. What no longer fits is shared among the rest.
-FUNCTION void rank_ids(Site site, Pixels ranked, Pixels start, Pixels end, Pixels readings, Offsets channels, float weight) {
+FUNCTION void rank_ids(Site site, OUT Pixels ranked, Pixels start, Pixels end, Pixels readings, Offsets channels, float weight) {
     GLOBAL const float* reading = pixel(readings, site.x, site.y);
     GLOBAL float* to = pixel(ranked, site.x, site.y);
     Tally tally;

@@ -25,7 +25,7 @@ FUNCTION float4 posed_colour(Offsets pose, float4 value) {
 }
 
 // The mean colour of each 2x2 block, and in the last lane its mean square.
-FUNCTION void block_moments(Site site, Pixels moments, Pixels image) {
+FUNCTION void block_moments(Site site, OUT Pixels moments, Pixels image) {
     float4 total = all4(0.0f), squares = total;
     UNROLL
     for (int corner = 0; corner < 4; ++corner) {
@@ -41,7 +41,7 @@ FUNCTION void block_moments(Site site, Pixels moments, Pixels image) {
 // From smoothed moments: the inverse of the local contrast, the short exposure's noise in that unit, and the unit of
 // corrections. That is the noise and, if `guessed` says that samples were missing, the picture's own contrast.
 // So a clean, flat area stays exactly as it is.
-FUNCTION void gauge_blocks(Site site, Planes gauges, Pixels moments, float guessed, float toe, float shot, float read) {
+FUNCTION void gauge_blocks(Site site, OUT Planes gauges, Pixels moments, float guessed, float toe, float shot, float read) {
     GLOBAL const float* mean = moments.data + (wide)site.y * moments.stride + 4 * site.x;
     const float detail = fmax(mean[3] - square(mean[0]) - square(mean[1]) - square(mean[2]), 0.0f) * (1.0f / 3);
     const float noise = encoded_variance(fmax(mean[0] + mean[1] + mean[2], 0.0f) * (1.0f / 3), toe, shot, read);
@@ -53,7 +53,7 @@ FUNCTION void gauge_blocks(Site site, Planes gauges, Pixels moments, float guess
 
 // 32 features for the block at (left, top) + site, in units of the local contrast so that exposure does not matter:
 // four sharp pixels, their differences from the long exposure, their `kinds`, then noise, stillness and room to clip.
-FUNCTION void describe_exposures(Site site, Pixels features, int left, int top, Offsets pose, Pixels sharp,
+FUNCTION void describe_exposures(Site site, OUT Pixels features, int left, int top, Offsets pose, Pixels sharp,
                                  Pixels long_exposure, Pixels moments, Planes gauges, Planes stillness, Pixels kinds,
                                  float clip) {
     const int x = 2 * (left + site.x), y = 2 * (top + site.y);
@@ -88,8 +88,8 @@ FUNCTION void store_corrected(GLOBAL float* to, GLOBAL const float* from, float4
 }
 
 // Adds 12 corrections to each exposure's block, and decodes the sums.
-FUNCTION void correct_exposures(Site site, Pixels corrections, int left, int top, Offsets pose, Pixels new_sharp,
-                                Pixels new_long, Pixels sharp, Pixels long_exposure, Planes gauges, float clip,
+FUNCTION void correct_exposures(Site site, Pixels corrections, int left, int top, Offsets pose, OUT Pixels new_sharp,
+                                OUT Pixels new_long, Pixels sharp, Pixels long_exposure, Planes gauges, float clip,
                                 float toe) {
     const int x = 2 * (left + site.x), y = 2 * (top + site.y), channels = sharp.channels;
     const Posed first = posed(pose, x, y, sharp);

@@ -15,7 +15,7 @@ FUNCTION float encoded_variance(float level, float toe, float shot, float read) 
 }
 
 // Brings both exposures to one scale, and encodes them. `gains` holds a factor for each pixel of the tile.
-FUNCTION void level_plate(Site site, Pixels levelled, Pixels plate, Planes gains, float black, float toe) {
+FUNCTION void level_plate(Site site, OUT Pixels levelled, Pixels plate, Planes gains, float black, float toe) {
     const float4 value = load_some(pixel(plate, site.x, site.y), levelled.channels);
     const float4 light = (value - black) * gains.data[tile_phase(site.x, site.y)];
     store_some(encode(light, toe), pixel(levelled, site.x, site.y), levelled.channels);
@@ -24,7 +24,7 @@ FUNCTION void level_plate(Site site, Pixels levelled, Pixels plate, Planes gains
 // A linear filter with its own taps for each pixel of the tile, evaluated at every `step`th pixel.
 // `padded` has `margin` more pixels on each side. A one-channel image feeds every lane.
 // Samples are first limited to `ceiling`. If `bounded`, the result stays within their range, so it cannot ring.
-FUNCTION void filter_tiled(Site site, Pixels result, Pixels padded, int margin, int step, Offsets offsets,
+FUNCTION void filter_tiled(Site site, OUT Pixels result, Pixels padded, int margin, int step, Offsets offsets,
                            Pixels weights, float ceiling, int bounded) {
     const int x = site.x * step, y = site.y * step, phase = tile_phase(x, y);
     GLOBAL const float* centre = pixel(padded, x + margin, y + margin);
@@ -48,7 +48,7 @@ FUNCTION void filter_tiled(Site site, Pixels result, Pixels padded, int margin, 
 
 // For each 2x2 block: the mean square of `drift`, the exposures' low-passed difference; that of their plain difference,
 // which also holds the detail that interpolation misses; that of the change since `earlier`; and the mean level.
-FUNCTION void compare_exposures(Site site, Pixels energies, Pixels own, Pixels other, Pixels earlier, Pixels drift,
+FUNCTION void compare_exposures(Site site, OUT Pixels energies, Pixels own, Pixels other, Pixels earlier, Pixels drift,
                                 float clip) {
     const int channels = own.channels;
     float4 plain = all4(0.0f), change = plain, level = plain;
@@ -68,7 +68,7 @@ FUNCTION void compare_exposures(Site site, Pixels energies, Pixels own, Pixels o
 
 // The long exposure's share of the sharp frame for the roles of `fuse_exposures`: inverse-variance weights of noise,
 // interpolation and blur. Noise is given in the light's units.
-FUNCTION void weigh_exposures(Site site, Planes trust, Pixels energies, float toe, float short_shot, float short_read,
+FUNCTION void weigh_exposures(Site site, OUT Planes trust, Pixels energies, float toe, float short_shot, float short_read,
                               float long_shot, float long_read) {
     GLOBAL const float* energy = energies.data + (wide)site.y * energies.stride + 4 * site.x;
     const float level = fmax(energy[3], 0.0f);
@@ -87,7 +87,7 @@ FUNCTION void weigh_exposures(Site site, Planes trust, Pixels energies, float to
 // Mixes each pixel's own sample with the other exposure's estimate of it.
 // `roles` gives each pixel of the tile the plane of `trust` that holds the long exposure's share of the sharp frame:
 // 0 where its own sample is short, 1 where it is long, 2 where the short exposure never sees its colour.
-FUNCTION void fuse_exposures(Site site, Pixels sharp, Pixels long_exposure, Pixels own, Pixels other, Planes trust,
+FUNCTION void fuse_exposures(Site site, OUT Pixels sharp, OUT Pixels long_exposure, Pixels own, Pixels other, Planes trust,
                              Offsets roles, float clip) {
     const int x = site.x, y = site.y, channels = own.channels, role = roles.data[tile_phase(x, y)];
     const float4 mine = load_some(pixel(own, x, y), channels), theirs = load_some(pixel(other, x, y), channels);
@@ -102,13 +102,13 @@ FUNCTION void fuse_exposures(Site site, Pixels sharp, Pixels long_exposure, Pixe
     store_some(lasting, pixel(long_exposure, x, y), channels);
 }
 
-FUNCTION void decode_pixels(Site site, Pixels light, Pixels encoded, float toe) {
+FUNCTION void decode_pixels(Site site, OUT Pixels light, Pixels encoded, float toe) {
     const float4 value = load_some(pixel(encoded, site.x, site.y), light.channels);
     store_some(decode(value, toe), pixel(light, site.x, site.y), light.channels);
 }
 
 // A channel that clipped in the short exposure too is unknown. Raising it to the brightest one avoids a colour cast.
-FUNCTION void neutralise_highlights(Site site, Pixels image, float clip) {
+FUNCTION void neutralise_highlights(Site site, OUT Pixels image, float clip) {
     GLOBAL float* value = pixel(image, site.x, site.y);
     const float brightest = fmax(value[0], fmax(value[1], value[2]));
     if (brightest < clip) return;

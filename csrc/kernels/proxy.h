@@ -3,7 +3,7 @@
 
 // Averages the first `channels` over 2x2 blocks into four lanes; one channel fills three.
 // A value at or above `clip` makes its block huge, which marks it as clipped at every coarser size too.
-FUNCTION void halve(Site site, Pixels half_size, Pixels image, int channels, float clip) {
+FUNCTION void halve(Site site, OUT Pixels half_size, Pixels image, int channels, float clip) {
     float4 total = all4(0.0f);
     UNROLL
     for (int corner = 0; corner < 4; ++corner) {
@@ -19,7 +19,7 @@ FUNCTION void halve(Site site, Pixels half_size, Pixels image, int channels, flo
 #define TONE(light, knee, scale) ((sqrt(sqrt((light) * (1.0f / (knee)) + 1.0f)) - 1.0f) * (scale))
 
 // Tones as luma and two colour differences.
-FUNCTION void tone_map(Site site, Planes tones, Pixels image, float knee, float scale) {
+FUNCTION void tone_map(Site site, OUT Planes tones, Pixels image, float knee, float scale) {
     GLOBAL const float* from = image.data + (wide)site.y * image.stride + 4 * site.x;
     float tone[3];
     UNROLL

@@ -6,7 +6,7 @@
 #define FAVOUR 0.3f       // the most that a frame gains because its pixels there have the higher priority
 
 // The displacement along each path, given how much of its flow and of its three bends apply.
-FUNCTION void follow_paths(Site site, Planes moved, Planes flow, Planes bend, float share, float bow, float twist,
+FUNCTION void follow_paths(Site site, OUT Planes moved, Planes flow, Planes bend, float share, float bow, float twist,
                            float bulge) {
     const int x = site.x, y = site.y;
     UNROLL
@@ -18,32 +18,29 @@ FUNCTION void follow_paths(Site site, Planes moved, Planes flow, Planes bend, fl
 // Adds each pixel's displacement to the four pixels where it lands, weighted by its priority. The sums are integers,
 // so their order cannot matter: weight, weight * dx, weight * dy, and the area covered.
 // No pixel moves more than `reach` - 1 rows, which only the launcher needs to know.
-FUNCTION void splat(Site site, Sums sums, int reach, Planes moved, Planes priority) {
+FUNCTION void splat(Site site, OUT Sums sums, int reach, Planes moved, Planes priority) {
     (void)reach;
     const float dx = AT(moved, 0, site.x, site.y), dy = AT(moved, 1, site.x, site.y);
     const float x = site.x + dx + 1.0f, y = site.y + dy + 1.0f;
     if (!(x > 0.0f && y > 0.0f && x < sums.width + 1 && y < sums.height + 1)) return;
     const int right = (int)x, bottom = (int)y;
     const int across = (int)((x - right) * 64.0f + 0.5f), down = (int)((y - bottom) * 64.0f + 0.5f);
+    EXPECT(sums.data + 4 * ((wide)(bottom + ROWS_AHEAD) * sums.width + right));
     const wide weight = (wide)(AT(priority, 0, site.x, site.y) * SUBPIXELS);
-    const wide weighted_x = weight * (wide)(dx * SUBPIXELS), weighted_y = weight * (wide)(dy * SUBPIXELS);
+    const wide4 amounts = make_wide4(weight, weight * (wide)(dx * SUBPIXELS), weight * (wide)(dy * SUBPIXELS), 1);
     UNROLL
     for (int corner = 0; corner < 4; ++corner) {
         const int column = right - 1 + (corner & 1), row = bottom - 1 + corner / 2;
         if (!owns_row(site, row) || column < 0 || column >= sums.width) continue;
-        const int area = (corner & 1 ? across : 64 - across) * (corner & 2 ? down : 64 - down);
-        GLOBAL wide* sum = sums.data + 4 * ((wide)row * sums.width + column);
-        deposit(sum, weight * area);
-        deposit(sum + 1, weighted_x * area);
-        deposit(sum + 2, weighted_y * area);
-        deposit(sum + 3, area);
+        const wide area = (corner & 1 ? across : 64 - across) * (corner & 2 ? down : 64 - down);
+        deposit(sums.data + 4 * ((wide)row * sums.width + column), amounts * area);
     }
 }
 
 // Turns both frames' sums into the offsets into the start frame, those into the end frame, and the
 // end frame's share of the blend (equation 8 of the dual-exposure paper). Where nothing of a frame lands, its offset
 // continues the other's in a straight line; where nothing of either does, it opposes the local displacement.
-FUNCTION void resolve_splats(Site site, Pixels offsets, Planes shares, Sums from_start, Sums from_end, Planes start_moved,
+FUNCTION void resolve_splats(Site site, OUT Pixels offsets, OUT Planes shares, Sums from_start, Sums from_end, Planes start_moved,
                              Planes end_moved, float time) {
     const int x = site.x, y = site.y;
     GLOBAL const wide* a = from_start.data + 4 * ((wide)y * offsets.width + x);

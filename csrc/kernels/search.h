@@ -55,7 +55,7 @@ FUNCTION float patch_cost(const Patch* patch, Planes padded, float x, float y, f
 
 // Lets each pixel take the flow of a neighbour `distance` away, or the rival's, if that is another motion and clearly
 // matches better. So flow edges settle on picture edges.
-FUNCTION void propagate_flow(Site site, Planes improved, Planes flow, Planes rival, Planes start, Planes end,
+FUNCTION void propagate_flow(Site site, OUT Planes improved, Planes flow, Planes rival, Planes start, Planes end,
                              int distance) {
     const float similar = 0.5f;  // pixels; smaller differences are left to the variational step
     const int x = site.x, y = site.y;
@@ -88,29 +88,29 @@ FUNCTION void propagate_flow(Site site, Planes improved, Planes flow, Planes riv
     AT(improved, 1, x, y) = v;
 }
 
-// For each seed (x, y), the best patch among the targets (x, y) within `reach` that costs less than `limit`, as
-// (dx, dy, cost), and then the least cost of the seed's own surroundings. Targets are sorted by y.
-FUNCTION void search_matches(Site site, Pixels found, Pixels seeds, Pixels targets, Planes start, Planes end,
-                             float reach, float limit) {
+// For each seed (x, y), the best patch among the targets within `reach` that costs less than `limit`, as
+// (dx, dy, cost), and then the least cost of the seed's own surroundings. `columns` lists the targets' x in
+// reading order, and `before` counts those before each pixel and before the end.
+FUNCTION void search_matches(Site site, OUT Pixels found, Pixels seeds, Offsets columns, Offsets before, Planes start,
+                             Planes end, int reach, float limit) {
     const float x = pixel(seeds, site.x, site.y)[0], y = pixel(seeds, site.x, site.y)[1];
     Patch patch;
     read_patch(&patch, start, (int)x, (int)y, 0.6f);
-    int first = 0;
-    for (int step = 1 << 24; step; step /= 2)
-        if (first + step < targets.width && pixel(targets, first + step, 0)[1] < y - reach) first += step;
+    const int width = end.width - 2 * PATCH_MARGIN, height = end.height - 2 * PATCH_MARGIN;
+    const int left = max((int)x - reach, 0), right = min((int)x + reach + 1, width);
     float4 best = make4(0.0f, 0.0f, limit, 0.0f);
-    for (int index = first; index < targets.width; ++index) {
-        const float dx = pixel(targets, index, 0)[0] - x, dy = pixel(targets, index, 0)[1] - y;
-        if (dy > reach) break;
-        if (fabs(dx) > reach) continue;
-        float unlike = 0.0f;
-        UNROLL
-        for (int plane = 0; plane < 3; ++plane)
-            unlike += fabs(AT(end, plane, (int)(x + dx) + PATCH_MARGIN, (int)(y + dy) + PATCH_MARGIN) - LANE(patch.tones[plane][PATCH_ROWS / 2], 4));
-        if (unlike > 2.0f * LANE(best, 2)) continue;
-        const float penalty = 2e-4f * (fabs(dx) + fabs(dy));  // of equal matches, the nearest wins
-        const float cost = patch_cost(&patch, end, x + dx, y + dy, LANE(best, 2) - penalty + 1e-3f) + penalty;
-        if (cost < LANE(best, 2)) best = make4(dx, dy, cost, 0.0f);
+    for (int row = max((int)y - reach, 0); row < min((int)y + reach + 1, height); ++row) {
+        for (int index = before.data[row * width + left]; index < before.data[row * width + right]; ++index) {
+            const int column = columns.data[index];
+            float unlike = 0.0f;
+            UNROLL
+            for (int plane = 0; plane < 3; ++plane)
+                unlike += fabs(AT(end, plane, column + PATCH_MARGIN, row + PATCH_MARGIN) - LANE(patch.tones[plane][PATCH_ROWS / 2], 4));
+            if (unlike > 2.0f * LANE(best, 2)) continue;
+            const float dx = column - x, dy = row - y, penalty = 2e-4f * (fabs(dx) + fabs(dy));  // of equal matches, the nearest wins
+            const float cost = patch_cost(&patch, end, (float)column, (float)row, LANE(best, 2) - penalty + 1e-3f) + penalty;
+            if (cost < LANE(best, 2)) best = make4(dx, dy, cost, 0.0f);
+        }
     }
     float alike = 3e38f;
     for (int side = 0; side < 9; ++side)

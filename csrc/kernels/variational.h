@@ -2,17 +2,17 @@
 #pragma once
 
 // The end frame's three planes at the start frame's pixels, and as a fourth, 1 where the flow stays in the frame.
-FUNCTION void warp_tones(Site site, Planes warped, Planes end, Planes flow) {
-    const int x = site.x, y = site.y;
-    const float to_x = x + AT(flow, 0, x, y), to_y = y + AT(flow, 1, x, y);
-    const Cell cell = cell_at(to_x, to_y, end.width, end.height);
-    UNROLL
-    for (int index = 0; index < 3; ++index) AT(warped, index, x, y) = sample_plane(end, index, cell);
-    AT(warped, 3, x, y) = inside(to_x, to_y, end.width, end.height) ? 1.0f : 0.0f;
+FUNCTION void warp_tones(Site site, OUT Planes warped, Planes end, Planes flow) {
+    FOR_FOURS(site, warped) {
+        const Cells cells = cells_at(flow, x, site.y, count, end);
+        UNROLL
+        for (int index = 0; index < 3; ++index) store_some(sample_plane(end, index, &cells), &AT(warped, index, x, site.y), count);
+        store_some(cells.inside, &AT(warped, 3, x, site.y), count);
+    }
 }
 
 // Linearises both robust terms about `flow`, as six planes: Jxx, Jxy, Jyy, the two right-hand sides, and stiffness.
-FUNCTION void linearise_flow(Site site, Planes system, Planes start, Planes warped, Planes flow, float smoothness) {
+FUNCTION void linearise_flow(Site site, OUT Planes system, Planes start, Planes warped, Planes flow, float smoothness) {
     const float edge = 0.07f, flat = 0.01f;  // tones a pixel: what loosens the flow, and what is too faint to move it
     const float epsilon = 0.1f;              // pixels; below it, errors count as their squares
     const int x = site.x, y = site.y;
@@ -72,7 +72,7 @@ FUNCTION void linearise_flow(Site site, Planes system, Planes start, Planes warp
 }
 
 // One Jacobi step with momentum. `next` holds the step before `flow` on entry.
-FUNCTION void relax_flow(Site site, Planes next, Planes flow, Planes system, float momentum) {
+FUNCTION void relax_flow(Site site, OUT Planes next, Planes flow, Planes system, float momentum) {
     const int x = site.x, y = site.y;
     const Around n = around(site, system);
     const float own = AT(system, 5, x, y);

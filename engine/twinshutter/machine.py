@@ -1,18 +1,34 @@
 """How much of the machine this process may use, and how it takes that."""
 
+import ctypes
 import os
+import platform
 from collections.abc import Iterator
 from contextlib import suppress
 from math import ceil
 from pathlib import Path, PurePosixPath
 
 _MEMBERSHIP, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8  # from malloc.h
 
 
 def prepare_process() -> None:
     """For a process of our own, before it imports numpy."""
     # numpy's BLAS would start a thread on every core, whatever --threads says, for a few small systems.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _tune_heap(_M_ARENA_MAX, 1)  # so that what one thread frees serves another
+    keep_freed_memory()
+
+
+def keep_freed_memory() -> None:
+    """For the whole process. glibc would hand each freed frame back, and fresh pages cost more than most kernels."""
+    _tune_heap(_M_MMAP_MAX, 0)
+    _tune_heap(_M_TRIM_THRESHOLD, 1 << 30)
+
+
+def _tune_heap(option: int, value: int) -> None:
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(option, value)
 
 
 def usable_cores() -> int:

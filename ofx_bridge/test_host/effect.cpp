@@ -98,12 +98,6 @@ OfxStatus give_value(OfxParamHandle parameter, double time, va_list list) {
     return kOfxStatOK;
 }
 
-OfxStatus get_value(OfxParamHandle parameter, ...) {
-    va_list list;
-    va_start(list, parameter);
-    return give_value(parameter, 0, list);
-}
-
 OfxStatus get_value_at(OfxParamHandle parameter, OfxTime time, ...) {
     va_list list;
     va_start(list, time);
@@ -119,7 +113,8 @@ OfxStatus set_text(OfxParamHandle parameter, ...) {
     return kOfxStatOK;
 }
 
-// The functions that hosts get wrong, such as integrals and the list of keys, are left null.
+// The functions that hosts get wrong, such as integrals and the list of keys, are left null, as is the one that
+// renders may not call.
 OfxParameterSuiteV1 parameter_suite() {
     OfxParameterSuiteV1 suite = {};
     suite.paramDefine = [](auto set, auto type, auto name, auto* to) {
@@ -136,7 +131,6 @@ OfxParameterSuiteV1 parameter_suite() {
         if (found == parameters.end()) return fault(std::string("asked for the undefined parameter ") + name), kOfxStatErrUnknown;
         return *to = &found->second, kOfxStatOK;
     };
-    suite.paramGetValue = get_value;
     suite.paramGetValueAtTime = get_value_at;
     suite.paramSetValue = set_text;
     return suite;

@@ -190,7 +190,8 @@ void obey(const Message& words) {
         PropertySet out = {{{kOfxImageEffectPropFrameRange, {0.0, 0.0}}}};
         if (act(kOfxImageEffectActionGetTimeDomain, &effect, nullptr, &out) == kOfxStatOK) record("domain", text_of(out.values.begin()->second));
     } else if (verb == "preferences") {
-        PropertySet out = {{{kOfxImageEffectFrameVarying, {0}}, {"OfxImageClipPropDepth_Output", {std::string("unchanged")}}}};
+        PropertySet out = {{{kOfxImageEffectFrameVarying, {0}}, {kOfxImageClipPropContinuousSamples, {0}},
+                            {"OfxImageClipPropDepth_Output", {std::string("unchanged")}}}};
         act(kOfxImageEffectActionGetClipPreferences, &effect, nullptr, &out);
         for (const auto& [key, values] : out.values) record("preference", key + text_of(values));
     }

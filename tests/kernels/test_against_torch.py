@@ -11,6 +11,7 @@ from twinshutter.sensor.merge import Merged
 from twinshutter.synthesis.adjustment import Adjustment
 from twinshutter.synthesis.blend import blend
 from twinshutter.synthesis.reversal import Sampling, reverse
+from twinshutter.backends import fetched
 from twinshutter.training import differentiable
 
 HEIGHT, WIDTH, TIME = 24, 32, 0.3
@@ -29,7 +30,7 @@ def reversal(rng):
 
 
 def as_tensor(sampling):
-    return torch.from_numpy(np.concatenate([sampling.offsets.transpose(2, 0, 1), sampling.mix]))[None]
+    return torch.from_numpy(np.concatenate([fetched(sampling.offsets).transpose(2, 0, 1), sampling.mix]))[None]
 
 
 def test_reversal(reversal):

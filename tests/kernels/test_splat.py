@@ -20,7 +20,7 @@ def splatted(moved, priority):
 def test_splat_matches_a_tent_around_each_landing_point(rng, size):
     moved = np.float32(np.round(rng.normal(0, 3, (2, *size)) * 64) / 64)  # the kernel's own steps
     priority = rng.integers(1, 50, size).astype(np.float32)
-    sums = splat(moved, priority) / (64**2 * np.array([256, 256**2, 256**2, 1]))
+    sums = backends.fetched(splat(moved, priority)) / (64**2 * np.array([256, 256**2, 256**2, 1]))
     np.testing.assert_allclose(sums, splatted(moved, priority), atol=1e-3)
 
 
@@ -29,7 +29,7 @@ def test_splat_is_the_same_on_any_number_of_threads(rng):
     results = []
     for threads in (5, 1, 2):
         backends.set_threads(threads)
-        results.append(splat(moved, priority))
+        results.append(backends.fetched(splat(moved, priority)))
     assert (results[0] == results[1]).all()
     assert (results[0] == results[2]).all()
 
@@ -41,7 +41,7 @@ def test_a_bar_covers_the_ground_and_each_side_comes_from_the_frame_that_sees_it
         return Paths(flow, np.zeros((6, 8, 80), np.float32), priority, np.zeros((2, 0), int))
 
     sampling = reverse(paths(10, 24), paths(34, -24), 0.5).sampling
-    np.testing.assert_allclose(sampling.offsets[4, 22:46], np.tile([-12, 0, 12, 0], (24, 1)), atol=0.3)
+    np.testing.assert_allclose(backends.fetched(sampling.offsets)[4, 22:46], np.tile([-12, 0, 12, 0], (24, 1)), atol=0.3)
     behind, ahead = sampling.mix[0, 4, [16, 52]]
     assert behind > 0.95
     assert ahead < 0.05

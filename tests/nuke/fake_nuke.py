@@ -21,7 +21,7 @@ KNOBS = {  # of each class, with their defaults; a test adds the plug-in's
     "Copy": {"from0": "rgba.alpha", "to0": "rgba.alpha", "channels": "none"},
     "OFlow2": {"timing2": "Output Speed", "timingOutputSpeed": 0.5, "timingInputSpeed": 0.5, "timingFrame2": 1.0, "interpolation": "Motion"},
     **{name: {} for name in ("Group", "Input", "Output", "Dot", "Grade")},
-}  # fmt: skip
+}
 KNOBS["Kronos"] = KNOBS["OFlow2"] | {"input.first": 1, "input.last": 100, "shutterSamples": 1, "shutterTime": 0.0}
 
 messages, tasks, main_thread, commands = [], [], SimpleQueue(), {}

@@ -45,7 +45,7 @@ def test_each_context_has_what_the_specification_allows(hosts):
     assert filtering.clips.keys() == retimer.clips.keys() == {"Output", "Source"}
     assert retimer.parameters["SourceTime"] == {"type": ["OfxParamTypeDouble"]}
     assert "speed_curve" not in retimer.parameters
-    depths = [node.host.command("preferences", node.name).texts["preference"][0] for node in (general, retimer)]
+    depths = [node.host.command("preferences", node.name).texts["preference"][1] for node in (general, retimer)]
     assert [line.split("\t")[1] for line in depths] == ["OfxBitDepthFloat", "unchanged"]
 
 

@@ -61,7 +61,7 @@ def test_every_host_gets_the_command_lines_pixels(hosts, references, profile, ki
         ({"shutter": 180, "texture": "smooth", "cuts": "4"}, ["--speed", "0.5", "--shutter", "180", "--texture", "smooth", "--cuts", "4"]),
         ({"quality": "draft", "colorspace": "srgb"}, ["--speed", "0.5", "--quality", "draft", "--colorspace", "srgb"]),
     ],
-)  # fmt: skip
+)
 @pytest.mark.parametrize("profile", ["natron", "nuke"])
 def test_parameters_mean_what_their_flags_do(hosts, references, profile, values, flags):
     node, wanted = hosts(profile).new_node().connect(rgba("plain")).set(**values), references("plain", *flags)

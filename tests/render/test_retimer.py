@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from footage import square_at, write_plates
-from twinshutter import Channel, Frame, Header, InputError, Retimer, Settings, UsageError, Window
+from twinshutter.render.pipeline import Pipeline
+from twinshutter import Job, Channel, Frame, Header, InputError, Retimer, Settings, UsageError, Window
 from twinshutter.io.writing import write_image
 
 
@@ -83,3 +84,10 @@ def test_depth(dtype, depth, written):
 def test_a_change_of_rate_needs_the_source_rate():
     with pytest.raises(UsageError, match="--fps-in"):
         Retimer([square_at(0)], Settings(fps=60)).frame(1)
+
+
+def test_a_speed_up_analyses_only_the_intervals_that_it_shows(tmp_path, monkeypatch):
+    fitted, analysed = Pipeline.fitted, []
+    monkeypatch.setattr(Pipeline, "fitted", lambda self, n, evidence: analysed.append(n) or fitted(self, n, evidence))
+    Job(Retimer([square_at(n / 4) for n in range(23)], Settings(speed=5.5)), tmp_path / "out.#.exr").run()
+    assert sorted(analysed) == [6, 17]

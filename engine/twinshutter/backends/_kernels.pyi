@@ -1,6 +1,7 @@
 BEST_LEVEL: int
 
 def launch(name: str, level: int, /, *arguments: object) -> None: ...
+def check(name: str, /, *arguments: object) -> None: ...
 def convolve(
     level: int,
     result: object,

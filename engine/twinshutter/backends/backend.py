@@ -15,8 +15,8 @@ class Backend(ABC):
     def launch(self, kernel: str, arguments: tuple[Argument, ...], fresh: bool) -> None:
         """`fresh` says that the first array holds nothing yet."""
 
-    def keep(self, array: NDArray[Any]) -> None:  # noqa: B027
-        """Only kernels will change this array from now on, and their changes show in it after `fetch`."""
+    def keep(self, array: NDArray[Any], blank: bool) -> None:  # noqa: B027
+        """Only kernels will change this array from now on. A `blank` one holds zeros, or nothing yet."""
 
     def fetch(self, array: NDArray[Any]) -> None:  # noqa: B027
         """Brings a kept array up to date."""

@@ -27,6 +27,7 @@ class Convolution:
     def __init__(self, weights: NDArray[np.float32], bias: NDArray[np.float32]) -> None:
         self._level = LEVEL
         lanes, in_word = _kernels.weight_packing(self._level)
+        self.hidden_type = np.uint16 if in_word == 2 else np.float32  # for what only other layers read
         outputs, inputs, rows, columns = weights.shape
         padded: NDArray[Any] = np.pad(weights, ((0, -outputs % lanes), (0, -inputs % in_word), (0, 0), (0, 0)))
         if in_word == 2:  # bfloat16 is a float's upper half; this rounds to the nearest

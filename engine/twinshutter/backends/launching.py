@@ -37,12 +37,25 @@ def compute(kernel: str, shape: tuple[int, ...], *arguments: Argument) -> NDArra
 
 def kept(array: _Array) -> _Array:
     """Keeps an array on the device while it lives. Python must not write it again, and reads it through `fetched`."""
-    _backend.get().keep(array)
+    _backend.get().keep(array, blank=False)
     return array
 
 
+def scratch(shape: tuple[int, ...], zeroed_as: type[np.generic] | None = None) -> NDArray[Any]:
+    """A new kept array of floats for kernels to fill, or of zeros for them to add to."""
+    array = np.zeros(shape, zeroed_as) if zeroed_as else np.empty(shape, np.float32)
+    _backend.get().keep(array, blank=True)
+    return array
+
+
+def compute_kept(kernel: str, shape: tuple[int, ...], *arguments: Argument) -> NDArray[np.float32]:
+    """`compute`, for a result that mostly kernels read."""
+    launch(kernel, output := scratch(shape), *arguments)
+    return output
+
+
 def fetched(array: _Array) -> _Array:
-    """A kept array, with what kernels wrote to it. It is an ordinary array again."""
+    """A kept array, with what kernels wrote to it."""
     _backend.get().fetch(array)
     return array
 

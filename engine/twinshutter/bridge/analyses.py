@@ -100,7 +100,8 @@ class Analyses:
             if self._views.put(view, view, view.size):
                 gc.collect()  # a retimer's caches refer back to it
             try:
-                yield view.retimer
+                with backends.running_on(view.retimer.device.kernels):
+                    yield view.retimer
             finally:
                 footage.forget()
 

@@ -11,9 +11,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from twinshutter.scenes.demo import FRAME_COUNT, run_demo
+    from twinshutter.scenes.demo import run_demo
 
-    with showing_progress(args.progress, FRAME_COUNT) as show:
+    with showing_progress(args.progress) as show:
         demo = run_demo(Path(), show)
     print(f"PSNR between two frames: {demo.psnr:.1f} dB, against {demo.straight_psnr:.1f} dB for straight-line motion")
     print(f"Picture: {demo.picture}\nMovie:   {demo.movie}\nEXRs:    {demo.folder}")

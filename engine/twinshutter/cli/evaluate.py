@@ -3,7 +3,8 @@
 import argparse
 
 from twinshutter.cli.flags import add_settings, settings_from
-from twinshutter.cli.simulate import Option, add_options, add_simulation, options_from, showing_reports, simulation_from
+from twinshutter.cli.progress import showing_progress
+from twinshutter.cli.simulate import Option, add_options, add_simulation, options_from, simulation_from
 from twinshutter.render.setting import integer
 from twinshutter.render.settings import ENGINE
 
@@ -34,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
 
     protocol = Protocol(simulation=simulation_from(args), all_times=args.all_times, **options_from(args, "protocol"))
     others = ablations(protocol.simulation.sensor.records_motion, protocol.plates >= 4) if args.ablations else {}
-    with showing_reports(args.progress) as show:
+    with showing_progress(args.progress) as show:
         report = evaluate(
             args.clips, protocol, settings, folder=args.output, methods={**METHODS, **others}, progress=show
         )

@@ -26,14 +26,14 @@ def add_progress(parser: argparse.ArgumentParser) -> None:
 
 
 @contextmanager
-def showing_progress(style: str, total: int) -> Iterator["Callable[[Progress], object]"]:
+def showing_progress(style: str) -> Iterator["Callable[[Progress], object]"]:
     """Yields the callback for `Job.run`. auto is a bar on a terminal, and nothing elsewhere."""
     if style == "bar" or (style == "auto" and sys.stderr.isatty()):
         from rich import console, progress
 
         columns = (progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeRemainingColumn())
         with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bar:
-            task = bar.add_task("", total=total)
+            task = bar.add_task("", total=None)
             yield lambda report: bar.update(task, completed=report.done, total=report.total)
     else:
         yield lambda report: _print_line(style, report)

@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> None:
             job.save(args.save_job)
             report_event(args.progress, f"Saved {args.save_job}", event="saved", path=str(args.save_job))
         return
-    with showing_progress(args.progress, len(job.frames)) as show:
+    with showing_progress(args.progress) as show:
         count = len(job.run(show))
     kept, device = len(job.frames) - count, job.retimer.device.description
     text = f"Wrote {count} frame{'s' * (count != 1)} to {job.pattern}" + f", and kept {kept}" * bool(kept)

@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> None:
     from twinshutter.scenes.from_clip import simulate
 
     simulation = simulation_from(args)
-    with showing_reports(args.progress) as show:
+    with showing_progress(args.progress) as show:
         delivery = simulate(args.clip, args.folder, simulation, colorspace=args.colorspace, progress=show)
     retime = ["twinshutter", "retime", delivery.sequence("plate"), delivery.sequence("retimed")]
     retime += ["--speed", simulation.speed, "--profile", delivery.profile]
@@ -93,16 +93,3 @@ def _read(kind: Kind[Any], given: str) -> object:
         return kind.read(given)
     except ValueError as error:
         raise argparse.ArgumentTypeError(f"{given!r} is not valid: {error}") from error
-
-
-@contextmanager
-def showing_reports(style: str) -> Iterator["Callable[[Progress], None]"]:
-    """`showing_progress`, for work whose size only its first report tells."""
-    with ExitStack() as stack:
-        display = cache(lambda total: stack.enter_context(showing_progress(style, total)))
-
-        def show(report: "Progress") -> None:
-            if update := display(report.total):
-                update(report)
-
-        yield show

@@ -14,13 +14,15 @@ _LONGEST_VALUE = 1024
 
 
 def write(submission: Submission) -> list[Path]:
-    """Users' text stands only in parameters' defaults, in which nothing is substituted."""
-    job, parameters = submission.job, list[dict[str, Any]]()
+    """Users' text stands only in parameters' values, in which nothing is substituted."""
+    job, parameters, paths = submission.job, list[dict[str, Any]](), dict[str, str]()
 
     def parameter(name: str, value: object, kind: str = "STRING", **more: str) -> str:
         if len(str(value)) > _LONGEST_VALUE:
             raise UsageError(f"OpenJD takes at most {_LONGEST_VALUE} characters for {str(value)[:60]}... Shorten it.")
-        parameters.append({"name": name, "type": kind, "default": str(value), **more})
+        if kind == "PATH":  # a default may not be absolute
+            paths[name] = str(value)
+        parameters.append({"name": name, "type": kind, **(more or {"default": str(value)})})
         return f"{{{{Param.{name}}}}}"
 
     def mapped(name: str, path: str, flow: str) -> list[str]:
@@ -58,7 +60,13 @@ def write(submission: Submission) -> list[Path]:
         "parameterDefinitions": parameters,
         "steps": [render, verify],
     }
-    return [submission.write("template.json", json.dumps(template, indent=2) + "\n", _OPENING)]
+    listed = {"parameterValues": [{"name": name, "value": value} for name, value in paths.items()]}
+    files = (
+        ("template.json", template, _OPENING),
+        ("parameters.json", paths, '{\n  "Job": '),  # as openjd takes them
+        ("parameter_values.json", listed, '{\n  "parameterValues": '),  # as a bundle has them
+    )
+    return [submission.write(name, json.dumps(content, indent=2) + "\n", opening) for name, content, opening in files]
 
 
 def submit(submission: Submission) -> str:

@@ -7,9 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from twinshutter.errors import InputError, TwinshutterError, explained
+from twinshutter.errors import InputError, TwinshutterError, UsageError, explained
 from twinshutter.hosts.installation import BUNDLE, Installation, packaged, standard_plugin_folder
 from twinshutter.hosts.parameters import IDENTIFIER, WITHHELD_VARIABLES
 from twinshutter.machine import usable_cores, usable_memory
@@ -17,8 +15,7 @@ from twinshutter.models.presets import NAMES
 from twinshutter.models.running import load_networks
 from twinshutter.models.storage import digest_of, weight_files
 from twinshutter.render.device import find_device
-from twinshutter.render.retimer import Retimer
-from twinshutter.render.settings import Settings
+from twinshutter.render.device_trial import Trial
 from twinshutter.version import __version__
 
 _AGAIN = "Run `twinshutter install` again."
@@ -54,25 +51,22 @@ def _weights() -> str:
     return f"{len(load_networks(files))} networks, with the hash {digest_of(files)}"
 
 
-def _engine(device: str = "auto") -> str:
-    rows, columns = np.indices((64, 96), np.float32)
-    waves = [
-        (2 + np.sin((columns - shift) / 3) * np.sin(rows / 4) + np.sin((columns - shift) / 7)) / 4
-        for shift in (0, 2, 4)
-    ]
-    retimer = Retimer(waves[::2], Settings(layout="none", device=device), first_frame=0)
-    if not np.abs(retimer.frame_at(0.5).pixels[..., 0] - waves[1])[8:-8, 8:-8].mean() < 0.005:
-        raise InputError(f"A trial on {retimer.device.description} gave a wrong picture. Pass --device cpu.")
-    room = f"{usable_cores()} cores and {usable_memory() / 1e9:.0f} GB"
-    return f"{__version__} retimes on {retimer.device.description}" + f", with {room}" * (device == "auto")
+def _engine() -> str:
+    return f"{__version__}, with {usable_cores()} cores and {usable_memory() / 1e9:.0f} GB, {_tried('auto')}"
+
+
+def _tried(name: str) -> str:
+    device = find_device(name, with_networks=True)
+    Trial(with_networks=True, size=(96, 128)).seconds_on(device.kernels, device.networks, runs=1)
+    return f"retimes on {device.description}"
 
 
 def _device(name: str) -> str:
     try:
         find_device(name, with_networks=True)
-    except TwinshutterError as error:
+    except UsageError as error:
         raise _AbsentError(str(error)) from error
-    return _engine(name)
+    return _tried(name)
 
 
 def _plugin(installation: Installation) -> str:

@@ -20,8 +20,11 @@ def atomic_write(path: Path) -> Iterator[Path]:
         path.parent.mkdir(parents=True, exist_ok=True)
         partial.touch(exist_ok=False)
         yield partial
-        with partial.open("r+b") as file:  # or a machine that dies could leave the name without the content
-            os.fsync(file.fileno())
+        # A machine that dies must not lose the old content before it has the new. Waiting so for every new frame would
+        # hold a job to the disk's pace, and a frame's checksum shows such a loss.
+        if os.path.lexists(path):
+            with partial.open("r+b") as file:
+                os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
         cause = f"{error.filename} is not a folder" if isinstance(error, FileExistsError) else error.strerror or error

@@ -22,6 +22,7 @@ class Layer:
     rectified: bool = False
     scale: float = 1.0
     part: tuple[int, int] | None = None  # the start and the stop of the outputs that are wanted
+    hidden: bool = True  # whether only other layers read it, which lets it be stored in 16 bits
 
 
 class Operations(Protocol):
@@ -65,7 +66,7 @@ class UNet(Architecture):
         self.reach = -(-reach // self.multiple) * self.multiple
 
     def __call__(self, ops: Operations, features: Numbers) -> Numbers:
-        return ops.convolve(Layer("tail", self.outputs, 1, gain=0), self._trunk(ops, features, ""))
+        return ops.convolve(Layer("tail", self.outputs, 1, gain=0, hidden=False), self._trunk(ops, features, ""))
 
     def _trunk(self, ops: Operations, features: Numbers, prefix: str) -> Numbers:
         skips = []
@@ -85,7 +86,7 @@ class UNet(Architecture):
     def _residual(self, ops: Operations, features: Numbers, name: str, width: int) -> Numbers:
         """With `attention`, a third convolution decides how much of each channel to add."""
         hidden = ops.convolve(Layer(f"{name}.first", width, gain=1.4, rectified=True), features)
-        gate = ops.sigmoid(ops.convolve(Layer(f"{name}.gate", width, 1), hidden)) if self.attention else None
+        gate = ops.sigmoid(ops.convolve(Layer(f"{name}.gate", width, 1, hidden=False), hidden)) if self.attention else None
         return ops.convolve(Layer(f"{name}.second", width, gain=0.3), hidden, gate, features)
 
 
@@ -102,7 +103,7 @@ class Selector(UNet):
     def __call__(self, ops: Operations, features: Numbers) -> Numbers:
         trunk = self._trunk(ops, features, "context.")
         gains, offsets = (
-            Layer("context.tail", self.outputs, 1, gain=0, scale=4, part=part)
+            Layer("context.tail", self.outputs, 1, gain=0, hidden=False, scale=4, part=part)
             for part in ((0, self.count), (self.count, self.outputs))
         )
         return ops.convolve(gains, trunk, features[..., : self.outputs - self.count], ops.convolve(offsets, trunk))
@@ -113,7 +114,7 @@ class Gated(UNet):
 
     def __call__(self, ops: Operations, features: Numbers) -> Numbers:
         trunk = self._trunk(ops, features, "body.")
-        return ops.convolve(Layer("body.tail", self.outputs, 1, gain=0), trunk, features[..., :1])
+        return ops.convolve(Layer("body.tail", self.outputs, 1, gain=0, hidden=False), trunk, features[..., :1])
 
 
 @dataclass
@@ -140,4 +141,4 @@ class TwoPyramids(Architecture):
             coarsest = level == len(joined) - 1
             features = joined[level] if coarsest else ops.enlarge(f"ups.{level}", features, joined[level])
             features = ops.convolve(Layer(f"levels.{level}", width, gain=1.4, rectified=True), features, plus=features)
-        return ops.convolve(Layer("tail", self.outputs, 1, gain=0), features)
+        return ops.convolve(Layer("tail", self.outputs, 1, gain=0, hidden=False), features)

@@ -37,7 +37,7 @@ class KernelModel:
             self._packed[layer] = Convolution(weights * np.float32(layer.scale), bias * np.float32(layer.scale))
         if layer.size == 2:
             features, height, width = features.reshape(height, width // 2, -1), height // 2, width // 2
-        result = np.empty((height, width, outputs), np.float32)
+        result = np.empty((height, width, outputs), self._packed[layer].hidden_type if layer.hidden else np.float32)
         self._packed[layer].run(result, features, layer.rectified, times, plus)
         return result
 

@@ -49,13 +49,13 @@ def neighbour_evidence(match: Match, beyond: Match, distance: float) -> Evidence
     """At the frame on the other side, `distance` intervals away: the third of the second paper's triplet."""
     weight = match.visible * beyond.visible
     sums = shrink(np.concatenate([(match.flow * np.float32(distance) + beyond.flow) * weight, weight[None]]))
-    sums = pool(packed(sums), shrink(match.flow), (1, 2)).transpose(2, 0, 1)
+    sums = pool(packed(sums), match.block_flow, (1, 2)).transpose(2, 0, 1)
     return Evidence(-distance, sums[:2] / (sums[2] + 1e-6), _NEIGHBOUR_WEIGHT * sums[2])
 
 
 def carried_back(testimony: Testimony, match: Match) -> Testimony:
     """That of the frame which `match` leads to, for the blocks of the one that it starts in."""
-    motion, seen = shrink(match.flow) / np.float32(BLOCK), shrink(match.visible[None])[0]
+    motion, seen = match.block_flow / np.float32(BLOCK), shrink(match.visible[None])[0]
 
     def carried(item: Evidence) -> Evidence:
         there = warp(np.stack([*item.deviation, item.confidence]), motion)

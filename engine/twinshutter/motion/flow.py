@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from twinshutter.arrays import Flow, Places, Plane, Planes
 from twinshutter.backends import compute
 from twinshutter.errors import UsageError
+from twinshutter.motion.blocks import shrink
 
 _UNLIKE = 0.04  # the difference in tone at which a match is half believed
 _MOST_PRIORITY, _FLYER_PRIORITY = 50, 40
@@ -29,6 +30,7 @@ class Match:
     visible: Plane  # from 0 where a pixel is occluded there or was not found, to 1
     priority: Plane  # above 0; the higher covers the lower where pixels meet
     flying: NDArray[np.bool_]  # on small things that cross their surroundings
+    block_flow: Flow  # its means over blocks
 
     @property
     def flyers(self) -> Places:
@@ -56,7 +58,7 @@ def _checked(start: Planes, end: Planes, flow: Flow, opposite: Flow) -> Match:
     alike = 1 / (1 + (difference / _UNLIKE) ** 2)
     visible = alike / (1 + miss)
     flying = _flyers(flow, visible)  # what they pass over shows in both frames too
-    return Match(flow, visible, 1 + _MOST_PRIORITY * (alike**2 + _FLYER_PRIORITY * flying), flying > 0.25)
+    return Match(flow, visible, 1 + _MOST_PRIORITY * (alike**2 + _FLYER_PRIORITY * flying), flying > 0.25, shrink(flow))
 
 
 def _flyers(flow: Flow, visible: Plane) -> Plane:

@@ -28,7 +28,7 @@ class Hearing:
 
     def __init__(self, evidence: Sequence[Evidence | None], match: Match, contrast: Plane) -> None:
         self._evidence, self._match, self._contrast = evidence, match, contrast
-        self._motion = shrink(match.flow)
+        self._motion = match.block_flow
         self.shares = [item.share if item else -1.0 for item in evidence]
         # For each source: the deviation, the steps to its means over a narrow and a wide window, and two confidences.
         self.vectors = np.zeros((SOURCES, 8, *contrast.shape), np.float32)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from twinshutter.arrays import Pixels, Planes, half_size
-from twinshutter.backends import compute
+from twinshutter.backends import compute, kept
 from twinshutter.sensor.merge import Merged
 
 LEVELS = 3  # half, quarter and eighth size
@@ -50,7 +50,7 @@ def tone_curve(start: Proxy, end: Proxy) -> tuple[float, float]:
 def tones_as_pixels(tones: Planes) -> Pixels:
     """Four channels, with a spare row and column beyond them, as the networks' kernels read tones."""
     padded = cv2.copyMakeBorder(cv2.merge([*tones, np.zeros_like(tones[0])]), 0, 1, 0, 1, cv2.BORDER_REPLICATE)
-    return np.asarray(padded, np.float32)[:-1, :-1]
+    return kept(np.asarray(padded, np.float32))[:-1, :-1]
 
 
 def _halved(image: Pixels, channels: int, clip: float) -> Pixels:

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from twinshutter.arrays import Pixels, Planes, half_size
-from twinshutter.backends import compute, launch
+from twinshutter.backends import compute_kept, fetched, kept, launch, scratch
 from twinshutter.models.network import Network
 from twinshutter.motion.flow import Match, matches_of
 from twinshutter.motion.proxy import tones_as_pixels
@@ -36,20 +36,21 @@ class Choice:
     def __init__(self, start: Pixels, end: Pixels, match: Match, opposite: Match) -> None:
         self.match, self.grid = match, half_size(match.priority.shape)
         sums = splat(opposite.flow, opposite.priority)
-        self._reversed = compute("reverse_splats", (3, *match.priority.shape), sums, match.flow)
-        self._inputs = start, end, match.flow, opposite.flow, self._reversed
+        self._reversed = compute_kept("reverse_splats", (3, *match.priority.shape), sums, match.flow)
+        self._packed = compute_kept("pack_vectors", (*self.grid, 8), match.flow)
+        self._inputs = start, end, self._packed, kept(opposite.flow), self._reversed
 
     def by(self, network: Network) -> Planes:
         """The flow, and the logarithm of a factor on the priority."""
-        chosen = np.empty_like(self._reversed)
+        chosen = scratch(self._reversed.shape)
         network(self.grid, self.describe, functools.partial(self.apply, chosen))
-        return chosen
+        return fetched(chosen)
 
     def describe(self, features: Pixels, left: int, top: int) -> None:
         launch("describe_candidates", features, left, top, *self._inputs)
 
     def apply(self, chosen: Planes, outputs: Pixels, left: int, top: int) -> None:
-        launch("choose_candidates", outputs, left, top, chosen, self.match.flow, self._reversed)
+        launch("choose_candidates", outputs, left, top, chosen, self._packed, self._reversed)
 
 
 def choices(start: Planes, end: Planes, forward: Match, backward: Match) -> tuple[Choice, Choice]:

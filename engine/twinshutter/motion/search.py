@@ -53,12 +53,12 @@ def lost_things(pair: Pair, forward: Flow, backward: Flow) -> tuple[Finds, Finds
     worst = np.argsort(-errors, kind="stable")[: int(of_start.size * _MOST_SEEDS)]
     seeds, errors = seeds[worst], errors[worst]
 
-    found = _best_matches(pair, seeds, _points(of_end > limit / 2))
+    found = _best_matches(pair, seeds, of_end > limit / 2)
     cost, of_surroundings = found[:, 2], found[:, 3]
     distinct = (cost < np.minimum(0.6 * errors, 0.99 * _WORST_COST)) & (cost < 0.8 * of_surroundings)
     plain = (cost < 0.2 * np.minimum(errors, of_surroundings)) & (np.abs(found[:, :2]).sum(axis=1) > _FAST)
     seeds, moves, plain = seeds[distinct], found[distinct, :2], plain[distinct]
-    returns = _best_matches(pair.reversed, seeds + moves, _points(of_start > limit / 2))[:, :2]
+    returns = _best_matches(pair.reversed, seeds + moves, of_start > limit / 2)[:, :2]
     mutual = np.abs(moves + returns).sum(axis=1) <= 1
     seeds, moves, plain = seeds[mutual], moves[mutual], plain[mutual]
     return Finds(seeds, moves, plain), Finds(seeds + moves, -moves, plain)
@@ -70,12 +70,14 @@ def _unexplained(pair: Pair, flow: Flow) -> Plane:
 
 
 def _points(mask: NDArray[np.bool_]) -> Pixels:
-    """(x, y), sorted by y."""
+    """(x, y) of each."""
     return np.ascontiguousarray(np.argwhere(mask)[:, ::-1], np.float32)
 
 
-def _best_matches(pair: Pair, seeds: Pixels, targets: Pixels) -> Pixels:
-    if not len(seeds) or not len(targets):
+def _best_matches(pair: Pair, seeds: Pixels, targets: NDArray[np.bool_]) -> Pixels:
+    if not len(seeds) or not targets.any():
         return np.full((len(seeds), 4), _WORST_COST, np.float32)
-    arguments = seeds[:, None], targets[None], *pair.padded, _REACH, _WORST_COST
+    columns, before = np.nonzero(targets)[1].astype(np.int32), np.zeros(targets.size + 1, np.int32)
+    np.cumsum(targets, out=before[1:])
+    arguments = seeds[:, None], columns[None, None], before[None, None], *pair.padded, _REACH, _WORST_COST
     return compute("search_matches", (len(seeds), 1, 4), *arguments)[:, 0]

@@ -3,14 +3,16 @@
 import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from twinshutter.arrays import Flow, Numbers, Places, Plane, Planes
-from twinshutter.backends import compute
+from twinshutter.arrays import Flow, Numbers, Places, Plane, Planes, Sums
+from twinshutter.backends import compute_kept, fetched, kept
 from twinshutter.motion.blocks import shrink, spread
 from twinshutter.motion.evidence import Evidence
 from twinshutter.motion.flow import Match
+from twinshutter.motion.splat import largest, splat
 
 # The inverse variance that each bend has before any evidence. Higher orders are rarer.
 STIFFNESS = 1.0, 3.0, 100.0
@@ -34,11 +36,25 @@ class Paths:
     @classmethod
     def of(cls, match: Match, bend: Planes) -> "Paths":
         """`bend` is given for blocks."""
-        return cls(match.flow, spread(bend, shrink(match.flow), match.flow), match.priority, match.flyers)
+        return cls(match.flow, spread(bend, match.block_flow, match.flow), match.priority, match.flyers)
 
     def moved(self, share: float) -> Flow:
         """How far each pixel has come after this share of the time."""
-        return compute("follow_paths", self.flow.shape, self.flow, self.bend, share, *bend_shapes(share))
+        return fetched(self._moved(share))
+
+    def landed(self, share: float) -> tuple[Flow, Sums]:
+        """That, and its splat. Both stay on the device."""
+        moved = self._moved(share)
+        reach = sum(abs(part) * rise for part, rise in zip((share, *bend_shapes(share)), self._rises, strict=True))
+        return moved, splat(moved, kept(self.priority), reach)
+
+    @cached_property
+    def _rises(self) -> list[float]:
+        """The largest y of the flow and of each bend."""
+        return [largest(plane) for plane in (self.flow[1], *self.bend[1::2])]
+
+    def _moved(self, share: float) -> Flow:
+        return compute_kept("follow_paths", self.flow.shape, kept(self.flow), kept(self.bend), share, *bend_shapes(share))
 
 
 def fit_bend(

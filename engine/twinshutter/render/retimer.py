@@ -16,7 +16,7 @@ from twinshutter.frame import Frame, Header
 from twinshutter.io import image
 from twinshutter.io.opening import Footage
 from twinshutter.io.source import Source
-from twinshutter.machine import usable_cores
+from twinshutter.machine import keep_freed_memory, usable_cores
 from twinshutter.models.presets import PRESETS
 from twinshutter.models.running import load_networks
 from twinshutter.models.storage import weight_files
@@ -70,6 +70,7 @@ class Retimer:
         self.threads = self.settings.threads or usable_cores()
         backends.set_threads(self.threads)
         image.set_threads(self.threads)
+        keep_freed_memory()
         self.take = Take(source, self.settings, long, first_frame, self.supplied.survey)
         self.source_frames = self.take.plates.frames
         self.development = Development(self.take)
@@ -138,7 +139,8 @@ class Retimer:
 
     def developed(self, exposures: Sequence[Exposure], scratch: Path | None = None) -> Iterator[Frame]:
         """In tiles, they are made together, and wait on disk in `scratch`."""
-        headers = list(map(self._header, exposures))
+        with backends.running_on(self.device.kernels):  # naming the frames of STMaps merges them, to look for a cut
+            headers = list(map(self._header, exposures))
         tiles, canvas = self.footprint.tiles, self.take.plates.canvas
         painted = painted_in_tiles(tiles, exposures, self.paint, scratch) if tiles else map(self.paint, exposures)
         for header in headers:

@@ -11,6 +11,7 @@ from math import ceil, floor, prod
 import numpy as np
 
 from twinshutter.arrays import Flow, Pixels, Plane, half_size
+from twinshutter.backends import fetched
 from twinshutter.frame import Window
 from twinshutter.models.network import Networks
 from twinshutter.motion.blocks import warp
@@ -157,7 +158,7 @@ class Timeline:
         if here in (0, 1):
             return end.moved(1 - there) if here else start.moved(there)
         (sampling,) = self.pipeline.samplings(interval, here, adjusted=False)
-        offsets = np.ascontiguousarray(sampling.offsets.transpose(2, 0, 1))
+        offsets = np.ascontiguousarray(fetched(sampling.offsets).transpose(2, 0, 1))
         of_start = warp(start.moved(there) - start.moved(here), offsets[:2])
         of_end = warp(end.moved(1 - there) - end.moved(1 - here), offsets[2:])
         return np.where(sampling.mix[0] < 0.5, of_start, of_end)

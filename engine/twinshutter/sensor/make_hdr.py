@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from twinshutter.arrays import Pixels, half_size
-from twinshutter.backends import compute, launch
+from twinshutter.backends import compute, fetched, kept, launch, scratch
 from twinshutter.models.network import Network
 from twinshutter.sensor.fusion import TOE, Fused, encoded_clip
 from twinshutter.sensor.model import TILE, Layout, Sensor
@@ -35,10 +35,12 @@ class Correction:
         self._clip = encoded_clip(sensor)
 
     def by(self, network: Network) -> tuple[Pixels, Pixels]:
-        """The sharp frame and the long exposure, in linear light."""
-        sharp, long = (np.empty(self._fused.sharp.shape, np.float32) for _ in range(2))
+        """The sharp frame and the long exposure, in linear light. The first stays on the device."""
+        for array in self._fused.sharp, self._fused.long, self._fused.stillness, self._moments, self._gauges:
+            kept(array)
+        sharp, long = (scratch(self._fused.sharp.shape) for _ in range(2))
         network(self.grid, self.describe, functools.partial(self.apply, sharp, long))
-        return sharp, long
+        return sharp, fetched(long)
 
     def describe(self, features: Pixels, left: int, top: int) -> None:
         fused = self._fused

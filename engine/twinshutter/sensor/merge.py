@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from twinshutter.arrays import Pixels
-from twinshutter.backends import launch
+from twinshutter.backends import fetched, launch
 from twinshutter.models.network import NO_NETWORKS, Networks
 from twinshutter.sensor.fusion import clip_level, decoded, fuse
 from twinshutter.sensor.make_hdr import Correction, network_name
@@ -34,6 +34,7 @@ def merge(plate: Plate, sensor: Sensor, neighbour: Plate | None = None, networks
     clip, beauty = clip_level(sensor), sharp.shape[2]
     if beauty == 3:
         launch("neutralise_highlights", sharp, clip * sensor.ratio)
+    sharp = fetched(sharp)
     if plate.pixels.shape[2] > plate.beauty:
         sharp = np.dstack([sharp, plate.pixels[..., plate.beauty :]])
     return Merged(sharp, beauty, long if sensor.layout.dual else None, clip)

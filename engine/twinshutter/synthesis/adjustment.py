@@ -5,10 +5,8 @@ Both are networks that adjust where and how the source frames are read, so neith
 
 import functools
 
-import numpy as np
-
 from twinshutter.arrays import Pixels, half_size
-from twinshutter.backends import launch
+from twinshutter.backends import launch, scratch
 from twinshutter.models.network import Network, Networks
 from twinshutter.synthesis.reversal import Reversal, Sampling
 
@@ -35,7 +33,7 @@ class Adjustment:
         self._flows = reversal.paths[0].flow, reversal.paths[1].flow
 
     def by(self, network: Network, count: int) -> list[Sampling]:
-        results = [Sampling(np.empty_like(self._before[0]), np.empty_like(self._before[1])) for _ in range(count)]
+        results = [Sampling(scratch(self._before[0].shape), scratch(self._before[1].shape)) for _ in range(count)]
         network(self.grid, self.describe, functools.partial(self.apply, results))
         return results
 

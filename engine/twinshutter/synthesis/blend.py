@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from twinshutter.arrays import Pixels
-from twinshutter.backends import compute
+from twinshutter.backends import compute, kept
 from twinshutter.sensor.merge import Merged
 from twinshutter.synthesis.reversal import Sampling
 
 
 def blend(start: Merged, end: Merged, samplings: Sequence[Sampling]) -> Pixels:
     """Every channel as the same weighted sum of source pixels (equations 6 and 8 of the dual-exposure paper)."""
-    frames = start.sharp, end.sharp
+    frames = kept(start.sharp), kept(end.sharp)
     results = (
         compute("blend_frames", start.sharp.shape, *frames, s.offsets, s.mix, s.crispness, start.beauty)
         for s in samplings

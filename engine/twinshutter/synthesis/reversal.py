@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 
 from twinshutter.arrays import Pixels, Planes, Sums
-from twinshutter.backends import launch
-from twinshutter.motion.splat import splat
+from twinshutter.backends import kept, launch, scratch
 from twinshutter.motion.trajectory import Paths
 
 FEATHER = 1.5  # half-size pixels over which one frame hands over to the other
@@ -15,7 +14,7 @@ FEATHER = 1.5  # half-size pixels over which one frame hands over to the other
 
 @dataclass(frozen=True)
 class Sampling:
-    """Where and how an output frame reads its two source frames, on the half-size grid."""
+    """Where and how an output frame reads its two source frames, on the half-size grid. It stays on the device."""
 
     offsets: Pixels  # (start x, start y, end x, end y), in that grid's pixels
     mix: Planes  # the end frame's weight, with the rest for the start frame; and a softness, where 0 keeps the detail
@@ -39,12 +38,11 @@ class Reversal:
 
 def reverse(start: Paths, end: Paths, time: float) -> Reversal:
     """Splats both frames' paths to a time between them."""
-    moved = start.moved(time), end.moved(1 - time)
-    landed = splat(moved[0], start.priority), splat(moved[1], end.priority)
-    offsets, mix = np.empty((*start.priority.shape, 4), np.float32), np.zeros_like(start.flow)
+    moved, landed = zip(start.landed(time), end.landed(1 - time), strict=True)
+    offsets, mix = scratch((*start.priority.shape, 4)), np.zeros_like(start.flow)
     launch("resolve_splats", offsets, mix, *landed, *moved, time)
     y, x = np.hstack([start.flyers, end.flyers])
     vacated = mix[0, y, x]
     cv2.GaussianBlur(mix[0], (0, 0), FEATHER, dst=mix[0])
     mix[0, y, x] = vacated  # a feather there would leave a ghost
-    return Reversal(time, (start, end), landed, Sampling(offsets, mix))
+    return Reversal(time, (start, end), landed, Sampling(offsets, kept(mix)))

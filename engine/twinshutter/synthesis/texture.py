@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from twinshutter.arrays import Pixels, Plane
-from twinshutter.backends import compute, launch
+from twinshutter.backends import compute, fetched, kept, launch, scratch
 from twinshutter.motion.proxy import Proxy, tone_curve
 from twinshutter.synthesis.reversal import Sampling
 
@@ -19,7 +19,7 @@ _STEADY_CRISPNESS = 0.8  # gives back most of the fine detail that a cubic loses
 
 def compared(start: Proxy, end: Proxy, sampling: Sampling) -> Pixels:
     """Local means of what `compare_readings` in csrc/kernels/texture.h gives."""
-    images = sampling.offsets, start.sharp[0], end.sharp[0]
+    images = sampling.offsets, kept(start.sharp[0]), kept(end.sharp[0])
     return np.asarray(cv2.blur(compute("compare_readings", images[0].shape, *images, *tone_curve(start, end)), _WINDOW))
 
 
@@ -34,10 +34,12 @@ def steadied(start: Proxy, end: Proxy, samplings: Sequence[Sampling]) -> list[Sa
     agreement = compared(start, end, first)
     differences = agreement[::4, ::4, 0]
     grain = max(float(np.median(differences[differences > 0])) if differences.any() else 0, 1e-7)
-    offsets, mix = np.empty_like(first.offsets), np.empty((3, *first.mix.shape[1:]), np.float32)
-    launch("steady_sampling", offsets, mix, first.offsets, first.mix, agreement, _turns(*mix.shape[1:]), grain)
+    offsets, mix = scratch(first.offsets.shape), scratch((3, *first.mix.shape[1:]))
+    launch("steady_sampling", offsets, mix, first.offsets, first.mix, agreement, kept(_turns(*mix.shape[1:])), grain)
     results = [Sampling(offsets, mix[:2], _STEADY_CRISPNESS)]
     for other in others:  # the mean of two samplings would average the grain again
+        for array in offsets, mix, other.offsets, other.mix:
+            fetched(array)
         same_offsets = other.offsets + (offsets - other.offsets) * mix[2, ..., None]
         results.append(Sampling(same_offsets, other.mix + (mix[:2] - other.mix) * mix[2], _STEADY_CRISPNESS))
     return results
