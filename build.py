@@ -39,7 +39,7 @@ def fingerprint() -> str:
     """Of everything that an editable install does not pick up by itself."""
     files = [ROOT / name for name in ("pyproject.toml", "constraints.txt", "CMakeLists.txt")]
     engine = ROOT / "engine/twinshutter"
-    files += [engine / name for name in ("render/settings.py", "bridge/protocol.py", "version.py")]
+    files += [engine / name for name in ("render/settings.py", "version.py")]
     for folder in (*(ROOT / name for name in ("cmake", "csrc", "ofx_bridge", "plugin_nuke")), engine / "hosts"):
         files += sorted(path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
     return hashlib.sha256(

@@ -38,9 +38,15 @@ _SOURCE_FRAMES, _FIRST_SHOWN = 12, 3
 
 def _runs(take: Path, out: Path, given: dict[str, str], frames: range, program: Path) -> dict[str, list[object]]:
     flags = [word for name, value in given.items() for word in ("--" + name.replace("_", "-"), value)]
-    job = json.dumps({"take": str(take), "out": str(out), "settings": given, "frames": list(frames), "host": str(program)})
+    job = json.dumps(
+        {"take": str(take), "out": str(out), "settings": given, "frames": list(frames), "host": str(program)}
+    )
     output = f"{out}/out.####.exr", "--compression", "none", "--frames", f"{frames[0]}-{frames[-1]}"
-    return {"cli": [*TWINSHUTTER, "retime", take, *output, *flags], "api": [*_CLIENT, "api", job], "ofx": [*_CLIENT, "ofx", job]}
+    return {
+        "cli": [*TWINSHUTTER, "retime", take, *output, *flags],
+        "api": [*_CLIENT, "api", job],
+        "ofx": [*_CLIENT, "ofx", job],
+    }
 
 
 def _peers(take: Path, speed: Fraction, frames: range, others: list[str]) -> Iterator[tuple[str, list[object]]]:
@@ -48,8 +54,13 @@ def _peers(take: Path, speed: Fraction, frames: range, others: list[str]) -> Ite
     if shutil.which("ffmpeg"):
         first, count = int(times[0]), ceil(times[-1]) - int(times[0]) + 2  # the filter drops the last interval
         reading = "-framerate", 1, "-start_number", first, "-t", count, "-i", take / "plate.%04d.exr"
-        filters = f"format=yuv420p,minterpolate=fps={1 / speed}:mi_mode=mci:mc_mode=aobmc:me_mode=bidir:vsbmc=1:scd=none"
-        yield "minterpolate", ["ffmpeg", "-v", "error", *reading, "-vf", filters, "-frames:v", len(frames), "-f", "null", "-"]
+        filters = (
+            f"format=yuv420p,minterpolate=fps={1 / speed}:mi_mode=mci:mc_mode=aobmc:me_mode=bidir:vsbmc=1:scd=none"
+        )
+        yield (
+            "minterpolate",
+            ["ffmpeg", "-v", "error", *reading, "-vf", filters, "-frames:v", len(frames), "-f", "null", "-"],
+        )
     for name in others:
         job = json.dumps({"take": str(take), "times": list(map(float, times)), "function": name})
         yield name.partition(":")[2], [*_CLIENT, "peer", job]
@@ -93,13 +104,17 @@ def _time_feature(args: argparse.Namespace, size: str, feature: str, take: Path,
     for speed in map(Fraction, args.speeds):
         facts = {"take": take, "out": out, "speed": speed, "height": SIZES[size][0], "width": SIZES[size][1]}
         given = {name: value.format(**facts) for name, value in FEATURES[feature][1].items()}
-        given |= {"quality": args.quality, "device": args.device} | ({} if feature == "curve" else {"speed": str(speed)})
+        given |= {"quality": args.quality, "device": args.device} | (
+            {} if feature == "curve" else {"speed": str(speed)}
+        )
         first = 1 + ceil((_FIRST_SHOWN - 1) / speed)
         frames = range(first, first + args.frames)
         runs = {name: run for name, run in _runs(take, out, given, frames, program).items() if name in args.interfaces}
         if feature in ("layers", "report"):  # a host has neither
             runs.pop("ofx", None)
-        for name, command in (runs | dict(_peers(take, speed, frames, args.peers) if feature == "ordinary" else ())).items():
+        for name, command in (
+            runs | dict(_peers(take, speed, frames, args.peers) if feature == "ordinary" else ())
+        ).items():
             cells.setdefault(name, []).append(_cell(command, out))
     for name, results in cells.items():
         row([size, feature, name, *results])

@@ -20,8 +20,8 @@ def api(job: dict[str, Any]) -> None:
 def ofx(job: dict[str, Any]) -> None:
     """The host holds the EXRs' pixels, and the node reads other files itself. The memory is the engine's."""
     import numpy as np
-    from hosting import PROFILES, Host
 
+    from hosting import PROFILES, Host
     from twinshutter.io.image import read_image
 
     def frames_of(folder: str) -> list[Any]:

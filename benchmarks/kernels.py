@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from measuring import SIZES, heading, make_take, row, seconds
 
+from measuring import SIZES, heading, make_take, row, seconds
 from twinshutter import Retimer, Settings, backends
 from twinshutter.backends.backend import Argument, Backend
 from twinshutter.backends.launching import CPU
@@ -31,7 +31,11 @@ def _against_torch() -> None:
     y, x = np.indices(_SIZE, np.float32)
     flow = np.stack([9.3 * np.sin(y / 90) + 4 * np.cos(x / 70), 7.1 * np.cos(x / 110)], dtype=np.float32)
     planes, priority = np.random.default_rng(0).random((3, *_SIZE), np.float32), np.ones(_SIZE, np.float32)
-    moves, grid, last = torch.from_numpy(flow), torch.from_numpy(np.stack([x, y])), torch.tensor(_SIZE[::-1])[:, None, None] - 1
+    moves, grid, last = (
+        torch.from_numpy(flow),
+        torch.from_numpy(np.stack([x, y])),
+        torch.tensor(_SIZE[::-1])[:, None, None] - 1,
+    )
 
     def torch_warp() -> torch.Tensor:
         places = ((grid + moves) * (2 / last) - 1).permute(1, 2, 0)[None]
@@ -39,7 +43,10 @@ def _against_torch() -> None:
 
     def torch_splat() -> torch.Tensor:
         weight = torch.from_numpy(priority)[None]
-        values, sums = torch.cat([weight, weight * moves, torch.ones_like(weight)]).flatten(1), torch.zeros(4, weight.numel())
+        values, sums = (
+            torch.cat([weight, weight * moves, torch.ones_like(weight)]).flatten(1),
+            torch.zeros(4, weight.numel()),
+        )
         places = grid + moves
         for corner in (places.floor() + torch.tensor(step)[:, None, None] for step in ((0, 0), (1, 0), (0, 1), (1, 1))):
             area = ((1 - (places - corner).abs()) * (corner >= 0) * (corner <= last)).prod(0).flatten()
@@ -51,13 +58,24 @@ def _against_torch() -> None:
     assert np.abs(splat(flow, priority)[..., 3].ravel() / 64**2 - torch_splat()[3].numpy()).max() < 0.05
     heading("1080p", "ours, 1 thread", "ours, 2 threads", "gain", "torch, 2 threads", "against torch")
     torch.set_num_threads(2)
-    for name, ours, theirs in ("warp", lambda: warp(planes, flow), torch_warp), ("splat", lambda: splat(flow, priority), torch_splat):
+    for name, ours, theirs in (
+        ("warp", lambda: warp(planes, flow), torch_warp),
+        ("splat", lambda: splat(flow, priority), torch_splat),
+    ):
         times = []
         for threads in 1, 2:
             backends.set_threads(threads)
             times.append(_best(ours))
         other = _best(theirs)
-        row([name, *(f"{ms:.1f} ms" for ms in times), f"{times[0] / times[1]:.2f}x", f"{other:.1f} ms", f"{other / times[1]:.1f}x"])
+        row(
+            [
+                name,
+                *(f"{ms:.1f} ms" for ms in times),
+                f"{times[0] / times[1]:.2f}x",
+                f"{other:.1f} ms",
+                f"{other / times[1]:.1f}x",
+            ]
+        )
 
 
 class _Meter(Backend):
@@ -69,7 +87,10 @@ class _Meter(Backend):
     def launch(self, kernel: str, arguments: tuple[Argument, ...], fresh: bool) -> None:
         self.seconds[kernel] += seconds(lambda: CPU.launch(kernel, arguments, fresh))  # type: ignore[assignment]
         first, *others = {id(value): value for value in arguments if isinstance(value, np.ndarray)}.values()
-        in_tiles = [parameter.type for parameter in program()[1][kernel].parameters[1:3]] == ["int", "int"] and kernel != "filter_tiled"
+        in_tiles = [parameter.type for parameter in program()[1][kernel].parameters[1:3]] == [
+            "int",
+            "int",
+        ] and kernel != "filter_tiled"
         sites = _SIZE[0] * _SIZE[1] / (4 if kernel.endswith("exposures") else 16)
         share = first.shape[0] * first.shape[1] / sites if in_tiles else 1
         self.bytes[kernel] += first.nbytes + int(share * sum(array.nbytes for array in others))

@@ -10,13 +10,13 @@ import cv2
 import numpy as np
 
 from twinshutter.arrays import Pixels
-from twinshutter.io.review import write_review
-from twinshutter.scenes.scene import Scene
 from twinshutter.frame import Channel, Frame
+from twinshutter.io.review import write_review
 from twinshutter.io.writing import write_image
 from twinshutter.scenes.from_clip import sensor_noise
 from twinshutter.scenes.generator import random_scene
 from twinshutter.scenes.pictures import procedural_picture
+from twinshutter.scenes.scene import Scene
 from twinshutter.sensor.model import Layout, Plate, Sensor, exposures_by_time
 from twinshutter.sensor.simulation import expose
 
@@ -46,14 +46,18 @@ def write_take(folder: Path, size: tuple[int, int], count: int, kind: str) -> Pa
     plates = _plates(size, min(count, _PERIOD), kind)
     if kind == "movie":
         frames = (Frame.of(plate.pixels) for plate in plates)
-        write_review(folder / "plate.mp4", frames, lambda light: (255 * light.clip(0, 1) ** 0.45).astype(np.uint8), Fraction(24))
+        write_review(
+            folder / "plate.mp4", frames, lambda light: (255 * light.clip(0, 1) ** 0.45).astype(np.uint8), Fraction(24)
+        )
         return folder / "plate.mp4"
     suffix = "raw12" if kind == "raw" else "exr"
     for number, plate in enumerate(plates, 1):
         path, frame = folder / f"plate.{number:04d}.{suffix}", Frame.of(plate.pixels, "half")
         if kind == "layers":
             channels = (*frame.header.channels, *(Channel(name, "half") for name in AOVS))
-            frame = Frame(replace(frame.header, channels=channels), plate.pixels.take(np.arange(len(channels)) % 3, axis=2))
+            frame = Frame(
+                replace(frame.header, channels=channels), plate.pixels.take(np.arange(len(channels)) % 3, axis=2)
+            )
         if kind == "raw":
             a, b = np.rint(128 + 3967 * plate.pixels).clip(0, 4095).astype(np.uint16).reshape(-1, 2).T
             path.write_bytes(np.stack([a >> 4, (a & 15) << 4 | b >> 8, b & 255], axis=1).astype(np.uint8).tobytes())
@@ -80,7 +84,9 @@ def _exposures(number: int) -> list[Pixels]:
     """Back and forth, within the times that the scene is composed for."""
     angle = 2 * np.pi * (number + 0.3) / _PERIOD
     moment, pace = 2 * np.sin(angle), 4 * np.pi / _PERIOD * np.cos(angle)
-    return [_scene().exposed(*sorted((moment + pace * e.start, moment + pace * e.end))) for e in exposures_by_time(4, 120)]
+    return [
+        _scene().exposed(*sorted((moment + pace * e.start, moment + pace * e.end))) for e in exposures_by_time(4, 120)
+    ]
 
 
 @cache

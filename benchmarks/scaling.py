@@ -1,4 +1,4 @@
-"""How a job's time and memory grow with its length and its size, in chunks, under a memory limit, and past the limits."""
+"""How time and memory grow with a job's length and size, in chunks, under a memory limit, and past the limits."""
 
 import argparse
 import shutil
@@ -27,7 +27,10 @@ def frames(folder: Path) -> None:
 
 
 def pixels(folder: Path) -> None:
-    _compare("1080p and 4K, 33 frames", *(_job(make_take(folder / size, SIZES[size], 9, "columns")) for size in ("1080p", "4K")))
+    _compare(
+        "1080p and 4K, 33 frames",
+        *(_job(make_take(folder / size, SIZES[size], 9, "columns")) for size in ("1080p", "4K")),
+    )
 
 
 def chunks(folder: Path) -> None:
@@ -48,11 +51,20 @@ def limits(folder: Path) -> None:
     take = make_take(folder / "in", SIZES["540p"], 2, "plain")
     (folder / "keys.nk").write_text("{curve " + "1.5 " * 1_000_001 + "}")
     (folder / "rows.csv").write_text("".join(f"{frame},1.5\n" for frame in range(1_000_001)))
-    cases = [(3, "--frame-curve", folder / name) for name in ("keys.nk", "rows.csv")]
+    cases = [(3, "--frame-curve", str(folder / name)) for name in ("keys.nk", "rows.csv")]
     cases += [(2, "--frames", "1-999999999"), (2, "--speed", "1e-7")]
-    slowest = max(process(*TWINSHUTTER, "retime", take, folder / "o.#.exr", *flags, code=code) for code, *flags in cases)
+    slowest = max(
+        process(*TWINSHUTTER, "retime", take, folder / "o.#.exr", *flags, code=code) for code, *flags in cases
+    )
     row(["the slowest refusal of a curve or a count past its limit", "{:.1f} s, {:.0f} MB".format(*slowest), "", ""])
-    row(["twinshutter --help", f"{statistics.median(process(*TWINSHUTTER, '--help')[0] for _ in range(9)):.2f} s", "", ""])
+    row(
+        [
+            "twinshutter --help",
+            f"{statistics.median(process(*TWINSHUTTER, '--help')[0] for _ in range(9)):.2f} s",
+            "",
+            "",
+        ]
+    )
 
 
 def main() -> None:

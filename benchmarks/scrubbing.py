@@ -9,9 +9,9 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+
 from hosting import PROFILES, Host, Node, build_host
 from measuring import SIZES, heading, make_take, row, seconds
-
 from twinshutter import Retimer, Settings
 from twinshutter.io.image import read_image
 
@@ -39,11 +39,17 @@ def main() -> None:
         program = build_host(Path(scratch), "-O2")
         for size, kind in ((size, kind) for size in args.sizes for kind in ("columns", "plain")):
             take = make_take(Path(scratch, size, kind), SIZES[size], 12, kind)
-            frames = [np.pad(read_image(p).codes, ((0, 0), (0, 0), (0, 1)), constant_values=1) for p in sorted(take.iterdir())]
+            frames = [
+                np.pad(read_image(p).codes, ((0, 0), (0, 0), (0, 1)), constant_values=1) for p in sorted(take.iterdir())
+            ]
             with Host(program, PROFILES["nuke"]) as host:
                 node = host.new_node().connect(frames).set(speed_curve=_SPEED, device=args.device)
                 for quality in "draft", "normal":
-                    settings = Settings(speed=_SPEED, quality=quality, device=None if quality == "draft" and args.device in ("cuda", "mps") else args.device)
+                    settings = Settings(
+                        speed=_SPEED,
+                        quality=quality,
+                        device=None if quality == "draft" and args.device in ("cuda", "mps") else args.device,
+                    )
                     node.set(quality=quality, device=settings.device, calibration="")
                     own, before = [_through_api(source, settings) for source in (take, frames)], _through_host(node)
                     node.press("analyse")

@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from measuring import TWINSHUTTER, make_take, process
 
+from measuring import TWINSHUTTER, make_take, process
 from twinshutter import Job
 from twinshutter.io.checksum import is_intact
 from twinshutter.io.image import read_image
@@ -55,9 +55,15 @@ def main() -> None:
         with ThreadPoolExecutor(2) as pool:
             kills = sum(pool.map(_work, [folder / "job.json"] * 2, (args.kills // 2, -(-args.kills // 2)), (1, 2)))
         paths = sorted((folder / "single").iterdir())
-        wrong = [path.name for path in paths if not np.array_equal(read_image(path).codes, read_image(folder / "out" / path.name).codes)]
+        wrong = [
+            path.name
+            for path in paths
+            if not np.array_equal(read_image(path).codes, read_image(folder / "out" / path.name).codes)
+        ]
         faults = Job.load(folder / "job.json").verify()
-    print(f"{len(paths)} frames, {kills} kills: {len(wrong)} differ from the single run, and {len(faults)} fail verify.")
+    print(
+        f"{len(paths)} frames, {kills} kills: {len(wrong)} differ from the single run, and {len(faults)} fail verify."
+    )
     sys.exit(bool(wrong or faults or kills < args.kills))
 
 

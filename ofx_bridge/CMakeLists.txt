@@ -8,7 +8,7 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
 
 set(engine ${CMAKE_CURRENT_SOURCE_DIR}/../engine)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated.h ${CMAKE_CURRENT_BINARY_DIR}/parameters.json)
-file(GLOB tables ${engine}/twinshutter/hosts/*.py ${engine}/twinshutter/render/setting*.py ${engine}/twinshutter/bridge/protocol.py)
+file(GLOB tables ${engine}/twinshutter/hosts/*.py ${engine}/twinshutter/render/setting*.py)
 add_custom_command(
   OUTPUT ${generated}
   COMMAND Python::Interpreter -B -S -m twinshutter.hosts.generate ${generated}

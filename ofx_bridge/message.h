@@ -1,4 +1,4 @@
-// What the plug-in and the engine send each other. engine/twinshutter/bridge/protocol.py describes the protocol.
+// What the plug-in and the engine send each other. engine/twinshutter/hosts/protocol.py describes the protocol.
 #pragma once
 
 #include <cstdint>

@@ -61,7 +61,10 @@ OfxStatus regions_of_interest(Instance& instance, Properties in, Properties out)
 
 OfxStatus frames_needed(Instance& instance, Properties in, Properties out) {
     instance.clear_error();
-    return set_for_clips(request_quietly(instance, "frames", in), out, "OfxImageClipPropFrameRange_");
+    Message needed = request_quietly(instance, "frames", in);
+    // If the engine died just now, the render will start another, which must not fetch what was never declared.
+    if (needed.empty()) needed = request_quietly(instance, "frames", in);
+    return set_for_clips(needed, out, "OfxImageClipPropFrameRange_");
 }
 
 OfxStatus is_identity(Instance& instance, Properties in, Properties out) {

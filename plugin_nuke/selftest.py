@@ -54,7 +54,7 @@ def retimed(source: nuke.Node, **values: object) -> nuke.Group:
 
 
 def shows(node: nuke.Node | None, frame: int, time: float, channel: str = "rgba.red", tolerance: float = 0.01) -> bool:
-    held = nuke.nodes.FrameHold(inputs=[node])
+    held: Any = nuke.nodes.FrameHold(inputs=[node])
     truth: Any = picture(str(time))  # the stubs have the wrong arguments for sample
     knob(held, "firstFrame" if "firstFrame" in held.knobs() else "first_frame").setValue(frame)
     return bool(max(abs(held.sample(channel, *place) - truth.sample(channel, *place)) for place in PLACES) < tolerance)

@@ -1,8 +1,8 @@
 import pytest
 
 from twinshutter.backends.opencl import find_devices
-from twinshutter.render.device import find_device
 from twinshutter.cli.main import run
+from twinshutter.render.device import find_device
 from twinshutter.render.settings import Settings
 
 

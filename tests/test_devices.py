@@ -39,7 +39,10 @@ def cases(tmp_path_factory):
     layered = write_layers(tmp_path_factory.mktemp("layers"), map(layers, range(3)))
     return [
         (plates("columns", 4), Settings(quality="best", plate_shutter=90, extras="vectors,stmaps,confidence")),
-        ([np.uint16(mosaic(square_at(n), "RGGB", 0)) for n in range(3)], Settings(cfa="RGGB", white=4095, quality="draft")),
+        (
+            [np.uint16(mosaic(square_at(n), "RGGB", 0)) for n in range(3)],
+            Settings(cfa="RGGB", white=4095, quality="draft"),
+        ),
         (layered, Settings(shutter=90, speed=0.5)),
         ([with_ball(n)[:-1, :-3] for n in range(3)], Settings(texture="smooth")),
         (np.ones((3, 1, 1), np.float32), Settings()),
@@ -63,7 +66,9 @@ class Both(Backend):
         CPU.launch(kernel, arguments, False)
         for ours, found, old in zip(written, theirs, before, strict=True):
             changed = ours[(ours != old) & np.isfinite(ours)]
-            np.testing.assert_allclose(found, ours, 0, KERNEL_TOLERANCE * np.abs(changed).max(initial=0), err_msg=kernel)
+            np.testing.assert_allclose(
+                found, ours, 0, KERNEL_TOLERANCE * np.abs(changed).max(initial=0), err_msg=kernel
+            )
         self.compared.add(kernel)
 
 
@@ -148,9 +153,13 @@ class Broken(Backend):
 
 
 @pytest.mark.usefixtures("undecided")
-@pytest.mark.parametrize(("kernels", "seconds", "kind"), [(CPU, 0.1, "opencl"), (CPU, 9, "cpu"), (Broken(), 0.1, "cpu")])
+@pytest.mark.parametrize(
+    ("kernels", "seconds", "kind"), [(CPU, 0.1, "opencl"), (CPU, 9, "cpu"), (Broken(), 0.1, "cpu")]
+)
 def test_auto_takes_a_gpu_only_if_it_is_right_and_faster_and_keeps_to_that(monkeypatch, kernels, seconds, kind):
-    monkeypatch.setattr(opencl_module, "find_devices", lambda gpus_only: [SimpleNamespace(name="GPU", driver_version="1")])
+    monkeypatch.setattr(
+        opencl_module, "find_devices", lambda gpus_only: [SimpleNamespace(name="GPU", driver_version="1")]
+    )
     monkeypatch.setattr(device_module, "_named", lambda name: Device(name, name, kernels, "cpu"))
     run, times = Trial.seconds_on, iter([1, seconds])
     monkeypatch.setattr(Trial.__init__, "__defaults__", ((96, 128),))

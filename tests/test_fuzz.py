@@ -15,13 +15,34 @@ from takes import plates
 from twinshutter import Job, Retimer, Settings, TwinshutterError
 from twinshutter.bridge.actions import parse_request
 from twinshutter.bridge.node import Node
-from twinshutter.bridge.protocol import ProtocolError, encoded, packed, read_message
 from twinshutter.hosts.parameters import PARAMETERS
+from twinshutter.hosts.protocol import ProtocolError, encoded, packed, read_message
 from twinshutter.render.settings import CURVES, TABLE
 from twinshutter.timing.frame_list import format_frames, parse_frames
 
-QUICK = settings(max_examples=300, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
-NUMBERS = ["0", "1", "2", "-1", "0.5", "7", "1e9", "-1e99", "1e-99", "1/0", "1/3", "nan", "inf", "999999999", "٣", "²", "1,5", "50%"]
+QUICK = settings(
+    max_examples=300, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+NUMBERS = [
+    "0",
+    "1",
+    "2",
+    "-1",
+    "0.5",
+    "7",
+    "1e9",
+    "-1e99",
+    "1e-99",
+    "1/0",
+    "1/3",
+    "nan",
+    "inf",
+    "999999999",
+    "٣",
+    "²",
+    "1,5",
+    "50%",
+]
 FRAMES = np.zeros((4, 2, 2), np.float32)
 
 
@@ -30,7 +51,9 @@ def made_of(*words, joints=("", " ")):
     return st.lists(st.tuples(pieces, st.sampled_from(joints)).map("".join), max_size=12).map("".join)
 
 
-NUKE_CURVES = made_of(*"KLSRCkl", *(letter + number for letter in "xstuv" for number in NUMBERS[:9]), joints=" ").map("{{curve {}}}".format)
+NUKE_CURVES = made_of(*"KLSRCkl", *(letter + number for letter in "xstuv" for number in NUMBERS[:9]), joints=" ").map(
+    "{{curve {}}}".format
+)
 TABLES = made_of("frame", "speed", '"', "#", joints=("\n", ",", ";", "\t", "\r\n", " "))
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5) | st.sampled_from(NUMBERS),
@@ -87,7 +110,9 @@ def show(tmp_path_factory):
 def test_job_files(show, data):
     owner = document = json.loads((Path(__file__).parent / "farm/version-1.json").read_text())
     while True:
-        key = data.draw(st.sampled_from([*owner, *(["speed", "frames", "chunk", "long", "cfa"] if "quality" in owner else [])]))
+        key = data.draw(
+            st.sampled_from([*owner, *(["speed", "frames", "chunk", "long", "cfa"] if "quality" in owner else [])])
+        )
         if not isinstance(owner.get(key), dict) or not data.draw(st.integers(0, 5)):
             break
         owner = owner[key]
@@ -99,7 +124,12 @@ def test_job_files(show, data):
 
 
 @QUICK
-@given(st.lists(st.binary(max_size=9), min_size=1, max_size=4), st.integers(0, 40), st.binary(max_size=4), st.integers(0, 4))
+@given(
+    st.lists(st.binary(max_size=9), min_size=1, max_size=4),
+    st.integers(0, 40),
+    st.binary(max_size=4),
+    st.integers(0, 4),
+)
 def test_the_bridges_messages(fields, place, junk, lost):
     whole = encoded(7, fields)
     assert read_message(io.BytesIO(whole).read) == (7, fields)
@@ -109,12 +139,22 @@ def test_the_bridges_messages(fields, place, junk, lost):
 
 @QUICK
 @given(
-    st.dictionaries(st.sampled_from([*PARAMETERS, "unknown"]), st.binary(max_size=9) | st.floats().map(lambda x: packed([x])), max_size=3),
+    st.dictionaries(
+        st.sampled_from([*PARAMETERS, "unknown"]),
+        st.binary(max_size=9) | st.floats().map(lambda x: packed([x])),
+        max_size=3,
+    ),
     st.lists(st.floats() | st.floats(0.1, 9), min_size=3, max_size=4),
     st.lists(st.floats() | st.floats(-2, 2), min_size=1, max_size=5),
 )
 def test_the_bridges_requests(values, numbers, samples):
-    fields = [b"render", packed(numbers), b"timing", packed([0]), *(part for name, value in values.items() for part in (name.encode(), value))]
+    fields = [
+        b"render",
+        packed(numbers),
+        b"timing",
+        packed([0]),
+        *(part for name, value in values.items() for part in (name.encode(), value)),
+    ]
     with suppress(ProtocolError, TwinshutterError):
         _, (time, *_), parsed = parse_request(fields)
         node = Node(parsed, lambda name, frames: np.resize(samples, 4 * min(len(frames), 256)))

@@ -13,8 +13,8 @@ import numpy as np
 import psutil
 from numpy.typing import NDArray
 
-from twinshutter.bridge.protocol import encoded, packed, read_message
 from twinshutter.hosts.installation import BUNDLE, packaged
+from twinshutter.hosts.protocol import encoded, packed, read_message
 
 Picture = NDArray[Any]  # (height, width, channels), top row first
 

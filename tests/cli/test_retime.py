@@ -1,3 +1,5 @@
+from unittest.mock import ANY
+
 import numpy as np
 import pytest
 
@@ -167,3 +169,9 @@ def test_frames_left_from_a_longer_render_are_named_and_kept(twinshutter, plates
     code, _, [warning] = twinshutter("retime", plates, out)
     assert (code, len(names_in(out.parent))) == (0, 5)
     assert "frames 4-5" in warning
+
+
+def test_flags_may_stand_between_the_input_and_the_output(twinshutter, tmp_path):
+    source = write_moving_square(tmp_path / "in", 2)
+    assert "Wrote 3 frames" in twinshutter("retime", source, "--speed", "0.5", tmp_path / "out.#.exr")[1]
+    assert twinshutter("retime", source, "--speed", "0.5")[::2] == (2, [ANY])

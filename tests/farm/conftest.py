@@ -25,5 +25,7 @@ def job(folder, twinshutter, monkeypatch):
     """A job file, whose frames go to `folder`/out."""
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     source = write_plates(folder / "in", plates("columns"))
-    assert twinshutter("retime", source, folder / "out/out.####.exr", *TIMING, "--save-job", folder / "shot.json")[0] == 0
+    assert (
+        twinshutter("retime", source, folder / "out/out.####.exr", *TIMING, "--save-job", folder / "shot.json")[0] == 0
+    )
     return folder / "shot.json"

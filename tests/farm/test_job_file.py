@@ -47,13 +47,28 @@ def test_the_api_and_the_command_line_write_the_same_file(job, folder):
 
 def test_curves_profiles_cuts_and_repeats_are_frozen_and_paths_are_remapped(tmp_path, twinshutter, monkeypatch):
     old, new = tmp_path / "workstation", tmp_path / "farm"
-    frames = [square_at(time) for time in (0, 1, 2, 2, 4, 5)] + [np.roll(texture(7, 96, 128), 3 * n, 1) ** 3 for n in range(3)]
+    frames = [square_at(time) for time in (0, 1, 2, 2, 4, 5)] + [
+        np.roll(texture(7, 96, 128), 3 * n, 1) ** 3 for n in range(3)
+    ]
     write_plates(old / "in", frames)
     write_plates(old / "matte", (square_mask(n)[..., None] for n in range(9)))
     monkeypatch.chdir(old)
     Path("ramp.csv").write_text("1,1\n9,0.5\n")
     twinshutter("inspect", "in", "--save-profile", "camera.json")
-    flags = "--speed-curve ramp.csv --profile camera.json --matte matte --repeats replace --extras vectors --memory 9G".split()
+    flags = [
+        "--speed-curve",
+        "ramp.csv",
+        "--profile",
+        "camera.json",
+        "--matte",
+        "matte",
+        "--repeats",
+        "replace",
+        "--extras",
+        "vectors",
+        "--memory",
+        "9G",
+    ]
     wanted = retimed("in", tmp_path, *flags)
     assert twinshutter("retime", "in", "out/out.#.exr", *flags, "--save-job", "shot.json")[0] == 0
     stored = json.loads(Path("shot.json").read_text())
@@ -95,8 +110,17 @@ def test_the_longest_whole_folder_is_remapped(path, mapped):
 
 
 def test_every_setting_comes_back_from_its_text():
-    settings = Settings(speed="-1/3", frames="5,1-3", input_range="-5-9", cuts="auto,4", phase=1, extras="vectors,stmaps", reverse=True)
-    settings = replace(settings, white_balance="2.1,1,1.5", raw_size="8x6", channel_rules="a*=data,b=picked", memory="1.5GiB", frames="1-3,5")
+    settings = Settings(
+        speed="-1/3", frames="5,1-3", input_range="-5-9", cuts="auto,4", phase=1, extras="vectors,stmaps", reverse=True
+    )
+    settings = replace(
+        settings,
+        white_balance="2.1,1,1.5",
+        raw_size="8x6",
+        channel_rules="a*=data,b=picked",
+        memory="1.5GiB",
+        frames="1-3,5",
+    )
     texts = {s.name: s.text(value) for s in TABLE if (value := getattr(settings, s.name)) is not None}
     assert Settings(**texts) == settings
 
@@ -105,7 +129,9 @@ def test_a_job_as_an_editor_saves_it_is_the_same(job):
     clean = JobFile.read(job)
     document = json.loads(job.read_text())
     document["settings"] |= {"shutter": 0, "quality": "Normal ", "reverse": False, "ratio": None}
-    job.write_bytes(b"\xef\xbb\xbf\r\n" + json.dumps(document, indent="\t", ensure_ascii=False).replace("\n", "\r\n").encode())
+    job.write_bytes(
+        b"\xef\xbb\xbf\r\n" + json.dumps(document, indent="\t", ensure_ascii=False).replace("\n", "\r\n").encode()
+    )
     assert JobFile.read(job) == clean
 
 
@@ -149,5 +175,7 @@ def test_a_renumbered_source_keeps_its_other_footage_in_step(tmp_path):
     matte = write_plates(tmp_path / "matte", (square_mask(n)[..., None] for n in range(8)))
     wanted = retimed(plates("plain"), tmp_path, "--speed", "0.5", "--matte", matte, "--cuts", "4")
     shutil.rmtree(tmp_path / "reference")
-    found = retimed(tmp_path / "in", tmp_path, "--speed", "0.5", "--matte", matte, "--cuts", "1004", "--first-frame", "1001")
+    found = retimed(
+        tmp_path / "in", tmp_path, "--speed", "0.5", "--matte", matte, "--cuts", "1004", "--first-frame", "1001"
+    )
     assert_same_frames(found, {number + 1000: pixels for number, pixels in wanted.items()})

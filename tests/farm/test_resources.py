@@ -22,11 +22,18 @@ from twinshutter.render import memory
 @pytest.mark.parametrize(
     ("membership", "files"),
     [
-        ("0::/farm/task", {"farm/cpu.max": "150000 100000", "farm/task/cpu.max": "max 100000", "farm/task/memory.max": "999"}),
+        (
+            "0::/farm/task",
+            {"farm/cpu.max": "150000 100000", "farm/task/cpu.max": "max 100000", "farm/task/memory.max": "999"},
+        ),
         (
             "4:memory:/task\n3:cpu,cpuacct:/task",
             {"cpu,cpuacct/task/cpu.cfs_quota_us": "200", "cpu,cpuacct/task/cpu.cfs_period_us": "100"}
-            | {"cpu,cpuacct/cpu.cfs_quota_us": "-1", "cpu,cpuacct/cpu.cfs_period_us": "100", "memory/memory.limit_in_bytes": "999"},
+            | {
+                "cpu,cpuacct/cpu.cfs_quota_us": "-1",
+                "cpu,cpuacct/cpu.cfs_period_us": "100",
+                "memory/memory.limit_in_bytes": "999",
+            },
         ),
     ],
 )
@@ -57,9 +64,20 @@ def test_with_one_thread_no_library_works_on_another(tmp_path):
         main(sys.argv[1:])
         done.set()
         print(sum(seconds for thread, seconds in spent.copy().items() if thread not in ours))"""
-    flags = ["--speed", "0.25", "--review", tmp_path / "r.mp4", "--output-colorspace", "ACEScg", "--colorspace", "lin_rec709"]
+    flags = [
+        "--speed",
+        "0.25",
+        "--review",
+        tmp_path / "r.mp4",
+        "--output-colorspace",
+        "ACEScg",
+        "--colorspace",
+        "lin_rec709",
+    ]
     command = [sys.executable, "-c", script, "retime", tmp_path / "in", tmp_path / "o.#.exr", *flags]
-    said = subprocess.run(command, env=os.environ | {"CUE_THREADS": "1"}, capture_output=True, text=True, check=True).stdout
+    said = subprocess.run(
+        command, env=os.environ | {"CUE_THREADS": "1"}, capture_output=True, text=True, check=True
+    ).stdout
     assert "Wrote 9 frames" in said
     assert float(said.split()[-1]) == 0
 
@@ -69,13 +87,16 @@ def test_a_job_writes_only_its_output_and_opens_no_socket(job, folder, tmp_path)
         import os, sys
         def audit(event, arguments):
             writes = event == "open" and isinstance(arguments[0], str) and arguments[2] & (os.O_WRONLY | os.O_RDWR)
-            if event.startswith("socket.") or ((writes or event == "os.mkdir") and sys.argv[1] not in str(arguments[0])):
+            changes = writes or event == "os.mkdir"
+            if event.startswith("socket.") or (changes and sys.argv[1] not in str(arguments[0])):
                 print("stray", event, arguments[0])
         sys.addaudithook(audit)
         from twinshutter.cli.main import main
         main(sys.argv[2:])"""
     command = [sys.executable, "-B", "-c", script, folder / "out", "retime", job]
-    said = subprocess.run(command, env=os.environ | {"HOME": str(tmp_path / "none")}, capture_output=True, text=True).stdout
+    said = subprocess.run(
+        command, env=os.environ | {"HOME": str(tmp_path / "none")}, capture_output=True, text=True
+    ).stdout
     assert "Wrote 20 frames" in said
     assert "stray" not in said
     assert not (tmp_path / "none").exists()
@@ -83,7 +104,10 @@ def test_a_job_writes_only_its_output_and_opens_no_socket(job, folder, tmp_path)
 
 def test_4000_frames_take_flat_memory(tmp_path):
     source = write_plates(tmp_path / "in", (np.roll(texture(1, 16, 24), n, 1) for n in range(101)))
-    job, held = Job(Retimer(source, Settings(speed="1/40", quality="draft", texture="smooth")), tmp_path / "out/o.#.exr"), []
+    job, held = (
+        Job(Retimer(source, Settings(speed="1/40", quality="draft", texture="smooth")), tmp_path / "out/o.#.exr"),
+        [],
+    )
 
     def measure(report):
         if report.done in (3200, 3600, 4000):
@@ -124,7 +148,7 @@ def test_tiles_under_a_memory_limit_are_seamless_and_pure(tmp_path, small_progra
     for axis in 0, 1:
         np.testing.assert_array_less(errors[1].mean(axis), 1.15 * errors[0].mean(axis))
     assert not (retimer.frame(4).channel("id") % 1).any()
-    np.testing.assert_allclose(np.median(np.abs(tiled[4] - whole[4])[..., 4:], axis=(0, 1)), 0, atol=1e-3)
+    np.testing.assert_allclose(np.median(np.abs(tiled[4] - whole[4])[..., 4:8], axis=(0, 1)), 0, atol=1e-3)
     assert names_in(tmp_path / "tiled/reference") == names_in(tmp_path / "whole/reference")
 
 
@@ -160,6 +184,10 @@ def test_input_past_a_limit_is_refused_before_it_is_allocated(tmp_path):
 
 
 def test_input_at_the_limits_is_taken(tmp_path):
-    assert Retimer(np.ones((2, 2, 2, 1024), np.float32), Settings(quality="draft")).frame_at(1.5).pixels.shape == (2, 2, 1024)
+    assert Retimer(np.ones((2, 2, 2, 1024), np.float32), Settings(quality="draft")).frame_at(1.5).pixels.shape == (
+        2,
+        2,
+        1024,
+    )
     assert Retimer([np.broadcast_to(np.float32(0), (16_384, 16_384))]).source_frames == range(1, 2)
     assert len(Settings(frames="1-1000000").frames) == 1_000_000

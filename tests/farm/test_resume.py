@@ -121,8 +121,18 @@ def test_a_disk_that_fills_harms_no_good_frame(job_of, tmp_path, compression):
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
-    arguments = ["retime", tmp_path / "in", tmp_path / "out/out.####.exr", "--speed", "0.5", "--compression", compression]
-    done = subprocess.run([*COMMAND, *arguments, "--progress", "openjd"], capture_output=True, text=True, preexec_fn=limit_files)
+    arguments = [
+        "retime",
+        tmp_path / "in",
+        tmp_path / "out/out.####.exr",
+        "--speed",
+        "0.5",
+        "--compression",
+        compression,
+    ]
+    done = subprocess.run(
+        [*COMMAND, *arguments, "--progress", "openjd"], capture_output=True, text=True, preexec_fn=limit_files
+    )
     assert done.returncode == 4
     assert done.stdout.startswith("openjd_fail: ")
     assert job_of().verify() == {}

@@ -40,7 +40,14 @@ def test_openjd_runs_the_chunks_on_a_machine_with_other_paths(job, folder, tmp_p
     rule = {"source_path_format": "POSIX", "source_path": str(folder), "destination_path": str(moved)}
     rules = json.dumps({"version": "pathmapping-1.0", "path_mapping_rules": [rule]})
     openjd("check", moved / "shot-openjd/template.json")
-    log = openjd("run", moved / "shot-openjd/template.json", "-p", f"file://{moved}/shot-openjd/parameters.json", "--path-mapping-rules", rules)
+    log = openjd(
+        "run",
+        moved / "shot-openjd/template.json",
+        "-p",
+        f"file://{moved}/shot-openjd/parameters.json",
+        "--path-mapping-rules",
+        rules,
+    )
     assert log.count("openjd_progress: 100") == 3
     assert "Running step 'Verify'" in log
     assert_same_frames(frames_in(moved / "out"), single_run)
@@ -93,11 +100,20 @@ def test_opencues_client_submits_a_job_whose_commands_render_it(job, folder, cue
     assert "Submitted harbour-sh010-shot" in submit("harbour").stdout
     [spec] = cuebot.specs
     depend = spec.find("depends/depend")
-    assert (depend.get("type"), depend.findtext("deplayer"), depend.findtext("onlayer")) == ("LAYER_ON_LAYER", "verify", "render")
+    assert (depend.get("type"), depend.findtext("deplayer"), depend.findtext("onlayer")) == (
+        "LAYER_ON_LAYER",
+        "verify",
+        "render",
+    )
     render, verify = spec.iter("layer")
     assert (render.findtext("range"), render.findtext("chunk"), render.findtext("cores")) == ("1-2", "1", "2.0")
     for layer, number, code in (render, "2", 0), (verify, "1", 3), (render, "1", 0), (verify, "1", 0):
-        assert subprocess.run(layer.findtext("cmd").replace("#IFRAME#", number), shell=True, capture_output=True).returncode == code
+        assert (
+            subprocess.run(
+                layer.findtext("cmd").replace("#IFRAME#", number), shell=True, capture_output=True
+            ).returncode
+            == code
+        )
     assert_same_frames(frames_in(folder / "out"), single_run)
     refused = submit("other")
     assert (refused.returncode, "no such show" in refused.stderr) == (4, True)
@@ -106,7 +122,12 @@ def test_opencues_client_submits_a_job_whose_commands_render_it(job, folder, cue
 def test_deadlines_files_render_the_frames_asked_for(job, folder, tmp_path, twinshutter, monkeypatch, single_run):
     called = fake_client(tmp_path, "deadlinecommand", monkeypatch, "JobID=1 JobID=2")
     command = shlex.join([sys.executable, "-m", "twinshutter"])
-    assert twinshutter("farm", job, "--to", "deadline", "--submit", "--frames", "3-8,20", "--chunk-size", 4, "--command", command)[0] == 0
+    assert (
+        twinshutter(
+            "farm", job, "--to", "deadline", "--submit", "--frames", "3-8,20", "--chunk-size", 4, "--command", command
+        )[0]
+        == 0
+    )
     job.unlink()  # what was submitted does not follow it
     words = called.read_text().splitlines()
     assert words[:3] == ["-SubmitMultipleJobs", "-dependent", "-job"]

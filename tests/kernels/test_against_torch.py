@@ -6,12 +6,12 @@ import pytest
 import torch
 
 from footage import texture
+from twinshutter.backends import fetched
 from twinshutter.motion.trajectory import Paths
 from twinshutter.sensor.merge import Merged
 from twinshutter.synthesis.adjustment import Adjustment
 from twinshutter.synthesis.blend import blend
 from twinshutter.synthesis.reversal import Sampling, reverse
-from twinshutter.backends import fetched
 from twinshutter.training import differentiable
 
 HEIGHT, WIDTH, TIME = 24, 32, 0.3

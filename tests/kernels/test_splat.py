@@ -41,7 +41,9 @@ def test_a_bar_covers_the_ground_and_each_side_comes_from_the_frame_that_sees_it
         return Paths(flow, np.zeros((6, 8, 80), np.float32), priority, np.zeros((2, 0), int))
 
     sampling = reverse(paths(10, 24), paths(34, -24), 0.5).sampling
-    np.testing.assert_allclose(backends.fetched(sampling.offsets)[4, 22:46], np.tile([-12, 0, 12, 0], (24, 1)), atol=0.3)
+    np.testing.assert_allclose(
+        backends.fetched(sampling.offsets)[4, 22:46], np.tile([-12, 0, 12, 0], (24, 1)), atol=0.3
+    )
     behind, ahead = sampling.mix[0, 4, [16, 52]]
     assert behind > 0.95
     assert ahead < 0.05

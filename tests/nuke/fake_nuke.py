@@ -11,7 +11,15 @@ GUI = False
 STARTLINE, INVISIBLE, INPUTS, HIDDEN_INPUTS = 1, 2, 4, 8
 KNOBS = {  # of each class, with their defaults; a test adds the plug-in's
     "Root": {"project_directory": ""},
-    "Read": {"file": "", "first": 1, "last": 1, "origfirst": 1, "origlast": 1, "raw": False, "colorspace": "default (linear)"},
+    "Read": {
+        "file": "",
+        "first": 1,
+        "last": 1,
+        "origfirst": 1,
+        "origlast": 1,
+        "raw": False,
+        "colorspace": "default (linear)",
+    },
     "Remove": {"operation": "remove", "channels": "none"},
     "Switch": {"which": 0},
     "Expression": dict.fromkeys(("expr0", "expr1", "expr2", "expr3"), ""),
@@ -19,7 +27,13 @@ KNOBS = {  # of each class, with their defaults; a test adds the plug-in's
     "STMap": {"channels": "all", "uv": "none", "filter": 1},
     "Keymix": {"channels": "all", "maskChannel": "rgba.alpha"},
     "Copy": {"from0": "rgba.alpha", "to0": "rgba.alpha", "channels": "none"},
-    "OFlow2": {"timing2": "Output Speed", "timingOutputSpeed": 0.5, "timingInputSpeed": 0.5, "timingFrame2": 1.0, "interpolation": "Motion"},
+    "OFlow2": {
+        "timing2": "Output Speed",
+        "timingOutputSpeed": 0.5,
+        "timingInputSpeed": 0.5,
+        "timingFrame2": 1.0,
+        "interpolation": "Motion",
+    },
     **{name: {} for name in ("Group", "Input", "Output", "Dot", "Grade")},
 }
 KNOBS["Kronos"] = KNOBS["OFlow2"] | {"input.first": 1, "input.last": 100, "shutterSamples": 1, "shutterTime": 0.0}

@@ -54,11 +54,20 @@ def test_every_host_gets_the_command_lines_pixels(hosts, references, profile, ki
         ({"speed_curve": 0.1}, ["--speed", "0.1"]),
         ({"speed_curve": -1 / 3}, ["--speed", "-1/3"]),
         ({"speed_curve": [(1, 0.5, 0, 0, 0), (4, 0.25, 0, 0, 0)]}, ["--speed-curve", "{curve K x1 0.5 x4 0.25}"]),
-        ({"speed_curve": [(1, 1, 0, -1.5 / 64, 1 / 512), (9, 0.5, 0, 0, 0)]}, ["--speed-curve", "{curve x1 1 s0 x9 0.5 s0}"]),
+        (
+            {"speed_curve": [(1, 1, 0, -1.5 / 64, 1 / 512), (9, 0.5, 0, 0, 0)]},
+            ["--speed-curve", "{curve x1 1 s0 x9 0.5 s0}"],
+        ),
         ({"timing": "Input speed", "input_speed_curve": SPEED}, ["--input-speed-curve", RAMP]),
         ({"timing": "Frame", "frame_curve": [(1, 7, -0.5, 0, 0)]}, ["--frame-curve", "{curve L x1 7 x11 2}"]),
-        ({"reverse": 1, "start_frame": "4", "input_range": "2-7"}, ["--speed", "0.5", "--reverse", "--start-frame", "4", "--input-range", "2-7"]),
-        ({"shutter": 180, "texture": "smooth", "cuts": "4"}, ["--speed", "0.5", "--shutter", "180", "--texture", "smooth", "--cuts", "4"]),
+        (
+            {"reverse": 1, "start_frame": "4", "input_range": "2-7"},
+            ["--speed", "0.5", "--reverse", "--start-frame", "4", "--input-range", "2-7"],
+        ),
+        (
+            {"shutter": 180, "texture": "smooth", "cuts": "4"},
+            ["--speed", "0.5", "--shutter", "180", "--texture", "smooth", "--cuts", "4"],
+        ),
         ({"quality": "draft", "colorspace": "srgb"}, ["--speed", "0.5", "--quality", "draft", "--colorspace", "srgb"]),
     ],
 )

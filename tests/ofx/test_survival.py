@@ -11,7 +11,7 @@ import pytest
 
 from driver import PROFILES, Host
 from takes import plates
-from twinshutter.bridge.protocol import PROTOCOL, encoded, packed
+from twinshutter.hosts.protocol import PROTOCOL, encoded, packed
 
 NUKE = PROFILES["nuke"]
 LARGE = [np.tile(frame, (6, 6, 1)) for frame in plates("plain", 4)]

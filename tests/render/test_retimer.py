@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from footage import square_at, write_plates
-from twinshutter.render.pipeline import Pipeline
-from twinshutter import Job, Channel, Frame, Header, InputError, Retimer, Settings, UsageError, Window
+from twinshutter import Channel, Frame, Header, InputError, Job, Retimer, Settings, UsageError, Window
 from twinshutter.io.writing import write_image
+from twinshutter.render.pipeline import Pipeline
 
 
 def square_position(pixels):

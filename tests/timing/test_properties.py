@@ -6,12 +6,12 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from twinshutter.bridge.sampled import curve_text
 from twinshutter.timing.chunks import chunk_of
 from twinshutter.timing.input_speed import InputSpeed
 from twinshutter.timing.mapping import Bounced, ConstantSpeed, Held, Looped, RateChange, Reversed
 from twinshutter.timing.nuke_curve import parse_nuke_curve
 from twinshutter.timing.ramps import OutputSpeed
-from twinshutter.timing.sampled import curve_text
 
 QUICK = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 SOURCES = st.builds(lambda first, count: range(first, first + count), st.integers(-20, 2000), st.integers(1, 60))
@@ -69,9 +69,13 @@ def test_a_positive_speed_advances_on_every_frame_at_that_speed(curve):
 @given(speed_curves(kinds="KLSRC"), st.booleans())
 def test_a_curve_is_found_again_from_its_samples(curve, through_32_bits):
     samples = np.array([float(curve.value(1 + Fraction(step, 4))) for step in range(4 * 128)])
-    found = parse_nuke_curve(curve_text(samples.astype(np.float32).astype(float) if through_32_bits else samples, 1), "speed_curve")
+    found = parse_nuke_curve(
+        curve_text(samples.astype(np.float32).astype(float) if through_32_bits else samples, 1), "speed_curve"
+    )
     for frame in map(Fraction, (2, 7.3, 33.9, 120)):
-        assert abs(found.integral(Fraction(1), frame) - curve.integral(Fraction(1), frame)) < (1e-4 if through_32_bits else 1e-7)
+        assert abs(found.integral(Fraction(1), frame) - curve.integral(Fraction(1), frame)) < (
+            1e-4 if through_32_bits else 1e-7
+        )
     assert through_32_bits or len(found.keys) <= 2 * len(curve.keys)
 
 

@@ -52,8 +52,8 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         train(tmp_path / "parts", report=interrupt)
     resumed = train(tmp_path / "parts")
-    assert all(torch.equal(whole[key], resumed[key]) for key in whole)
-    assert not torch.equal(whole["tail.weight"], other["tail.weight"])
+    assert all(np.array_equal(whole[key], resumed[key]) for key in whole)
+    assert not np.array_equal(whole["tail.weight"], other["tail.weight"])
 
 
 def test_a_studio_tunes_on_its_clip_and_retimes_with_the_result(tmp_path):

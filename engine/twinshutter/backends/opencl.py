@@ -23,7 +23,11 @@ import pyopencl as cl
 
 _GROUP = 16, 4  # sites; one size for all, since some drivers compile again for each
 _RUN = 4  # as in csrc/opencl/language.h
-_SHORTAGES = cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE, cl.status_code.OUT_OF_RESOURCES, cl.status_code.INVALID_BUFFER_SIZE
+_SHORTAGES = (
+    cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE,
+    cl.status_code.OUT_OF_RESOURCES,
+    cl.status_code.INVALID_BUFFER_SIZE,
+)
 
 
 def find_devices(gpus_only: bool) -> list[cl.Device]:
@@ -52,7 +56,7 @@ class _Mirror:
     @classmethod
     def of(cls, owner: NDArray[Any], blank: bool) -> "_Mirror":
         start, end = byte_bounds(owner)
-        return cls(np.frombuffer((ctypes.c_char * (end - start)).from_address(start), np.uint8), blank)
+        return cls(np.ctypeslib.as_array((ctypes.c_uint8 * (end - start)).from_address(start)), blank)
 
 
 class OpenCl(Backend):
@@ -66,9 +70,13 @@ class OpenCl(Backend):
             self._context = cl.Context([device])
             self._queue = cl.CommandQueue(self._context)
             with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
-                built = cl.Program(self._context, source).build(["-w", *["-cl-fp32-correctly-rounded-divide-sqrt"] * bool(exact)])
+                built = cl.Program(self._context, source).build(
+                    ["-w", *["-cl-fp32-correctly-rounded-divide-sqrt"] * bool(exact)]
+                )
         except cl.Error as error:
-            raise OutputError(f"{self.name} cannot build our kernels: {str(error)[:400]}. Pass --device cpu.") from error
+            raise OutputError(
+                f"{self.name} cannot build our kernels: {str(error)[:400]}. Pass --device cpu."
+            ) from error
         self._kernels = {name: cl.Kernel(built, f"launch_{name}") for name in self._signatures}
         self._kept: dict[int, _Mirror] = {}
         self._lock = threading.RLock()  # the collector may end an array's life while this is held
@@ -128,7 +136,7 @@ class OpenCl(Backend):
         if mirror.buffer is None:
             buffer = cl.Buffer(self._context, cl.mem_flags.READ_WRITE, mirror.memory.size)
             if mirror.blank:
-                cl.enqueue_fill_buffer(self._queue, buffer, np.uint32(0), 0, mirror.memory.size)
+                cl.enqueue_fill_buffer(self._queue, buffer, np.zeros(1, np.uint32), 0, mirror.memory.size)
             else:
                 cl.enqueue_copy(self._queue, buffer, mirror.memory)
             mirror.buffer = buffer

@@ -19,11 +19,11 @@ from twinshutter.bridge.host import Host
 from twinshutter.bridge.node import Node, Value
 from twinshutter.bridge.outputs import moved, shown
 from twinshutter.bridge.plan import SOURCE, Plan, output_frame
-from twinshutter.bridge.protocol import ProtocolError, packed, text_of, unpacked
 from twinshutter.bridge.server import Conversation, Fields
 from twinshutter.errors import InputError
 from twinshutter.frame import Window
 from twinshutter.hosts.parameters import INPUTS, PARAMETERS
+from twinshutter.hosts.protocol import ProtocolError, packed, text_of, unpacked
 from twinshutter.render.settings import DECODING, TABLE
 
 _FULL_SIZE = 1.0, 1.0

@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from twinshutter.bridge.files import open_files, sequence_of
 from twinshutter.bridge.node import Node
 from twinshutter.errors import explained
-from twinshutter.hosts.parameters import in_host_words
+from twinshutter.hosts.parameters import SAMPLES_IN_A_FRAME, in_host_words
 from twinshutter.render.job import Job
 from twinshutter.render.retimer import Retimer, Supplied
-from twinshutter.timing.sampling import SAMPLES_IN_A_FRAME
 
 
 def export(described: dict[str, Any]) -> None:

@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twinshutter.arrays import Pixels
-from twinshutter.bridge.protocol import packed, text_of, unpacked
 from twinshutter.bridge.server import Conversation
 from twinshutter.bridge.store import Store
 from twinshutter.errors import InputError
 from twinshutter.frame import Window, reframed
+from twinshutter.hosts.parameters import SAMPLES_IN_A_FRAME
+from twinshutter.hosts.protocol import packed, text_of, unpacked
 from twinshutter.io.half import HALF_MAX, to_half
 from twinshutter.limits import require_size
-from twinshutter.timing.sampling import SAMPLES_IN_A_FRAME
 
 _FAR = 2.0**31  # what hosts write for an edge at infinity
 

@@ -12,14 +12,13 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from twinshutter.bridge.sampled import curve_text, meant_fraction
 from twinshutter.errors import InputError, TwinshutterError, UsageError
-from twinshutter.hosts.parameters import INPUTS, OUTPUTS, PARAMETERS
+from twinshutter.hosts.parameters import INPUTS, OUTPUTS, PARAMETERS, SAMPLES_IN_A_FRAME
 from twinshutter.limits import MOST_FRAMES
 from twinshutter.render.setting import Given, integer
 from twinshutter.render.settings import CURVES, DECODING, SENSOR, TABLE, Settings
 from twinshutter.render.survey import Survey
-from twinshutter.timing.sampled import curve_text, meant_fraction
-from twinshutter.timing.sampling import SAMPLES_IN_A_FRAME
 
 Value: TypeAlias = str | float
 Sampler: TypeAlias = Callable[[str, range], NDArray[np.float64]]  # a curve's values within those frames

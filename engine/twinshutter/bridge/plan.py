@@ -10,6 +10,7 @@ from twinshutter.bridge.clips import ClipSource
 from twinshutter.bridge.files import PlateSource, open_files
 from twinshutter.bridge.host import Host, Picture
 from twinshutter.bridge.node import Node
+from twinshutter.bridge.sampled import meant_fraction
 from twinshutter.errors import InputError, UsageError
 from twinshutter.frame import Header
 from twinshutter.hosts.parameters import INPUTS
@@ -18,7 +19,6 @@ from twinshutter.render.retimer import Retimer, Supplied
 from twinshutter.render.settings import TABLE, TIMING, Settings
 from twinshutter.render.survey import Survey
 from twinshutter.sensor.model import Layout, Sensor
-from twinshutter.timing.sampled import meant_fraction
 
 SOURCE = INPUTS["source"]
 

@@ -10,9 +10,9 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import BinaryIO, TypeAlias
 
-from twinshutter.bridge.protocol import PROTOCOL, ProtocolError, encoded, read_message, unpacked
 from twinshutter.errors import CancelledError, explained
 from twinshutter.hosts.parameters import in_host_words
+from twinshutter.hosts.protocol import PROTOCOL, ProtocolError, encoded, read_message, unpacked
 
 Fields: TypeAlias = Sequence[str | bytes]
 

@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from twinshutter.scenes.demo import run_demo
+    from twinshutter.evaluation.demo import run_demo
 
     with showing_progress(args.progress) as show:
         demo = run_demo(Path(), show)

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 def add_job(parser: argparse.ArgumentParser) -> None:
     kinds = "plate.####.exr (or %%04d, @@@@, $F4), a folder, a movie, or a job file"
     parser.add_argument("input", metavar="INPUT", help=kinds)
-    parser.add_argument("output", metavar="OUTPUT", nargs="?", help="out.####.exr; a job file has its own")
+    # With nargs="?", a flag between the two would leave this one empty.
+    parser.add_argument("output", metavar="[OUTPUT]", help="out.####.exr; a job file has its own").required = False
     add_remap(parser)
     add_progress(parser)
     add_settings(parser)

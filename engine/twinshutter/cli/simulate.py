@@ -2,9 +2,8 @@
 
 import argparse
 import shlex
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache, partial
+from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from twinshutter.cli.flags import add_settings
@@ -13,7 +12,6 @@ from twinshutter.render.setting import Kind, choice, integer, number
 from twinshutter.render.settings import TABLE
 
 if TYPE_CHECKING:
-    from twinshutter.render.job import Progress
     from twinshutter.scenes.from_clip import Simulation
 
 Option: TypeAlias = tuple[str, Kind[Any], str | None, str]  # flag, kind, default and help

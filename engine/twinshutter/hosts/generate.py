@@ -5,18 +5,18 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from twinshutter.bridge.protocol import LONGEST_MESSAGE, PROTOCOL
 from twinshutter.hosts.parameters import (
     IDENTIFIER,
     INPUTS,
     OPEN_GROUPS,
     OUTPUTS,
     PARAMETERS,
+    SAMPLES_IN_A_FRAME,
     VERSION,
     WITHHELD_VARIABLES,
     Parameter,
 )
-from twinshutter.timing.sampling import SAMPLES_IN_A_FRAME
+from twinshutter.hosts.protocol import LONGEST_MESSAGE, PROTOCOL
 
 
 def header() -> str:

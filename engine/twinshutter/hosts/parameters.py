@@ -21,6 +21,7 @@ OUTPUTS = (
     *("STMaps", "STMap weight", "STMap frames"),
 )
 OPEN_GROUPS = 2
+SAMPLES_IN_A_FRAME = 4  # of a curve, from each whole frame on, which fixes a cubic
 
 _PLATE = "Plate files"
 # A host does these itself, or they belong to files.

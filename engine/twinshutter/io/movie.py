@@ -71,7 +71,7 @@ class MovieSource(Source):
         self._stream = self._container.streams.video[0]
         self._stream.codec_context.thread_type = "SLICE"
         self._stream.codec_context.thread_count = min(thread_count(), _MOST_THREADS)
-        require_size(self.name, self._stream.width, self._stream.height, 4)
+        require_size(self.name, self._stream.codec_context.width, self._stream.codec_context.height, 4)
 
     def _index(self) -> None:
         """Lists the frames' timestamps, without decoding: a header's count and rate do not locate a frame."""

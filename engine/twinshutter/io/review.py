@@ -22,16 +22,28 @@ _REC709 = 1  # the code point of its primaries, curve and matrix in ITU-T H.273
 
 
 def write_review(path: Path, frames: Iterable[Frame], to_display: Display, rate: Fraction) -> None:
+    """Of the beauty within the display window."""
+
+    def shown(frame: Frame) -> tuple[NDArray[np.uint8], object]:
+        header = frame.header
+        beauty = reframed(frame.pixels[..., : header.beauty], header.data_window, header.display_window)
+        return to_display(beauty), header.metadata.get("PixelAspectRatio")
+
+    write_movie(path, map(shown, frames), rate)
+
+
+def write_movie(path: Path, pictures: Iterable[tuple[NDArray[np.uint8], object]], rate: Fraction) -> None:
+    """Each picture comes with its pixel aspect, if that is known."""
     try:
         with atomic_write(path) as partial, av.open(str(partial.absolute()), "w", path.suffix[1:].lower()) as movie:
             movie.metadata["comment"] = _SIGNATURE
             stream = movie.add_stream(
                 "h264", rate.limit_denominator(10_000), {"crf": "16", "preset": "fast", "threads": str(thread_count())}
             )
-            for index, frame in enumerate(frames):
-                picture = _picture(frame, to_display)
+            for index, (shown, aspect) in enumerate(pictures):
+                picture = _picture(shown)
                 if not index:
-                    context, aspect = stream.cctx, frame.header.metadata.get("PixelAspectRatio")
+                    context = stream.cctx
                     context.width, context.height = picture.width, picture.height
                     context.color_primaries = context.color_trc = context.colorspace = _REC709
                     context.color_range = ColorRange.MPEG
@@ -51,10 +63,8 @@ def is_own_review(path: Path) -> bool:
         return False
 
 
-def _picture(frame: Frame, to_display: Display) -> av.VideoFrame:
-    """The beauty within the display window, padded to the even size that H.264 needs."""
-    header = frame.header
-    shown = to_display(reframed(frame.pixels[..., : header.beauty], header.data_window, header.display_window))
+def _picture(shown: NDArray[np.uint8]) -> av.VideoFrame:
+    """Padded to the even size that H.264 needs."""
     height, width = shown.shape[:2]
     shown = np.pad(shown, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
     return av.VideoFrame.from_ndarray(shown, "rgb24").reformat(

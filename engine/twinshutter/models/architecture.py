@@ -86,7 +86,9 @@ class UNet(Architecture):
     def _residual(self, ops: Operations, features: Numbers, name: str, width: int) -> Numbers:
         """With `attention`, a third convolution decides how much of each channel to add."""
         hidden = ops.convolve(Layer(f"{name}.first", width, gain=1.4, rectified=True), features)
-        gate = ops.sigmoid(ops.convolve(Layer(f"{name}.gate", width, 1, hidden=False), hidden)) if self.attention else None
+        gate = (
+            ops.sigmoid(ops.convolve(Layer(f"{name}.gate", width, 1, hidden=False), hidden)) if self.attention else None
+        )
         return ops.convolve(Layer(f"{name}.second", width, gain=0.3), hidden, gate, features)
 
 

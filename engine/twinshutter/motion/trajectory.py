@@ -9,7 +9,7 @@ import numpy as np
 
 from twinshutter.arrays import Flow, Numbers, Places, Plane, Planes, Sums
 from twinshutter.backends import compute_kept, fetched, kept
-from twinshutter.motion.blocks import shrink, spread
+from twinshutter.motion.blocks import spread
 from twinshutter.motion.evidence import Evidence
 from twinshutter.motion.flow import Match
 from twinshutter.motion.splat import largest, splat
@@ -54,7 +54,9 @@ class Paths:
         return [largest(plane) for plane in (self.flow[1], *self.bend[1::2])]
 
     def _moved(self, share: float) -> Flow:
-        return compute_kept("follow_paths", self.flow.shape, kept(self.flow), kept(self.bend), share, *bend_shapes(share))
+        return compute_kept(
+            "follow_paths", self.flow.shape, kept(self.flow), kept(self.bend), share, *bend_shapes(share)
+        )
 
 
 def fit_bend(

@@ -32,7 +32,10 @@ class Trial:
         loaded = load_networks(self._weights, networks)
         with backends.running_on(kernels):
             for _ in range(runs):
-                started, pipeline = time.perf_counter(), Pipeline(Sources(self._plates.__getitem__, range(2), _SENSOR, loaded))
+                started, pipeline = (
+                    time.perf_counter(),
+                    Pipeline(Sources(self._plates.__getitem__, range(2), _SENSOR, loaded)),
+                )
                 *_, last = (pipeline.between(pipeline.intervals[0], share) for share in _SHARES)
         seconds = time.perf_counter() - started
         if not np.abs(last - self._scene(_SHARES[-1]))[8:-8, 8:-8].mean() < _MOST_ERROR:

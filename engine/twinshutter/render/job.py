@@ -102,7 +102,10 @@ class Job:
     def run(
         self, progress: Callable[[Progress], object] | None = None, cancel: threading.Event | None = None
     ) -> Sequence[int]:
-        """Returns the frames written. Setting `cancel` raises CancelledError, and leaves only whole frames."""
+        """Calls `progress` on this thread, and returns the frames written.
+
+        Setting `cancel` raises CancelledError, and leaves only whole frames.
+        """
         settings, stop = self.retimer.settings, cancel or threading.Event()
         for path in filter(None, (self.pattern.path(0), settings.review, settings.report, settings.export_timing)):
             make_writable(path.parent)

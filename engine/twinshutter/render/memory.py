@@ -1,6 +1,6 @@
 """How much memory a render takes, and the tiles that bring that under a limit.
 
-The figures are upper bounds from benchmarks/scaling.py. Tiles follow from the settings and the take alone, never from
+The figures bound what the benchmarks measure. Tiles follow from the settings and the take alone, never from
 the machine, because they change the pixels a little.
 """
 
@@ -18,7 +18,8 @@ _MOST_WORKERS = 4  # each holds a frame's buffers, and the kernels spread every 
 _MARGIN_SHARE, _LEAST_MARGIN = 1 / 20, 64  # of the longer side, and in pixels
 
 # Bytes for each pixel of the canvas: a fixed part, and a part for each channel.
-_ONE_WORKER, _FURTHER_WORKER, _INTERVAL = (260, 22), (70, 14), (44, 4)
+_ONE_WORKER, _FURTHER_WORKER, _INTERVAL = (240, 34), (30, 7), (44, 4)
+_EXTRAS, _BEST = (70, 0), (20, 4)
 _READING, _CALIBRATING = (2, 7), (4, 16)
 LARGE_FRAME = 400e6  # bytes; above it, a frame's layers are read a second time rather than kept
 
@@ -37,6 +38,8 @@ class Footprint:
         self._limit = take.settings.memory
         self.interval = self._bytes(_INTERVAL)  # for each further one that is kept
         self.pipeline = self._bytes(_ONE_WORKER) + self.interval * bool(take.settings.shutter)
+        self.pipeline += self._bytes(_EXTRAS) * bool(take.settings.extras)
+        self.pipeline += self._bytes(_BEST) * (take.settings.quality == "best")
         self.tiles = self._tiles() if self._limit and _PROGRAM + self.pipeline > self._limit else []
 
     @property

@@ -13,7 +13,7 @@ from twinshutter.render.retimer import Retimer
 from twinshutter.timing.frame_list import brief_frames
 
 _LOSSLESS = ("zip", "zips", "rle", "piz")
-_LEAST_OF_ESTIMATE = 0.5  # ordinary plates take far less memory than the estimate, which is for the costliest kind
+_LEAST_OF_ESTIMATE = 0.75  # a short job or an ordinary plate takes less memory than the estimate
 
 
 def require_times_in_source(retimer: Retimer, frames: Sequence[int]) -> None:

@@ -371,7 +371,7 @@ class Settings:
         "How many cores to use; if not given, all that the process is allowed. It never changes a pixel.",
     )
     memory: Setting[int | None] = Setting(
-        Kind("text", parse_bytes, write=lambda count: f"{count}B"),
+        Kind("text", parse_bytes),
         None,
         ENGINE,
         "Memory",

@@ -60,8 +60,13 @@ def parse_chunk(text: str) -> tuple[int, int]:
     return int(found[1]), int(found[2])
 
 
+class Bytes(int):
+    def __str__(self) -> str:
+        return f"{int(self)}B"
+
+
 def parse_bytes(text: str) -> int:
     found = re.fullmatch(r"(\d{1,15}(?:\.\d{0,9})?)\s*(?:([kmgt])(i?))?(b?)", text.strip().lower())
     if not found or not (found[2] or found[4] or float(found[1]) >= _FEWEST_BARE_BYTES) or not float(found[1]):
         raise ValueError("write an amount with its unit, as in 8G or 7500M")
-    return ceil(float(found[1]) * pow(1024 if found[3] else 1000, " kmgt".index(found[2] or " ")))
+    return Bytes(ceil(float(found[1]) * pow(1024 if found[3] else 1000, " kmgt".index(found[2] or " "))))

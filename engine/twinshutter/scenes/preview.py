@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from twinshutter.arrays import Pixels
 from twinshutter.frame import Frame
-from twinshutter.io.atomic import atomic_write
 from twinshutter.io.writing import write_image
 
 Screen: TypeAlias = NDArray[np.uint8]  # (height, width, RGB), display-encoded
@@ -50,16 +49,3 @@ def contact_sheet(rows: Iterable[Iterable[tuple[Screen, str]]]) -> Screen:
 
 def write_picture(path: Path, picture: Screen) -> None:
     write_image(path, Frame.of(np.divide(picture, 255, dtype=np.float32), "uint8"))
-
-
-def write_movie(path: Path, pictures: Iterable[Screen], rate: int) -> None:
-    """H.264, from pictures of even height and width."""
-    import av  # takes a tenth of a second, which only the demo should pay
-
-    with atomic_write(path) as partial, av.open(str(partial), "w", format="mp4") as movie:
-        stream = movie.add_stream("h264", rate, {"crf": "17", "preset": "veryfast"})
-        for index, picture in enumerate(pictures):
-            if not index:
-                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
-            movie.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
-        movie.mux(stream.encode())

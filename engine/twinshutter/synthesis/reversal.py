@@ -38,11 +38,11 @@ class Reversal:
 
 def reverse(start: Paths, end: Paths, time: float) -> Reversal:
     """Splats both frames' paths to a time between them."""
-    moved, landed = zip(start.landed(time), end.landed(1 - time), strict=True)
+    (start_moved, of_start), (end_moved, of_end) = start.landed(time), end.landed(1 - time)
     offsets, mix = scratch((*start.priority.shape, 4)), np.zeros_like(start.flow)
-    launch("resolve_splats", offsets, mix, *landed, *moved, time)
+    launch("resolve_splats", offsets, mix, of_start, of_end, start_moved, end_moved, time)
     y, x = np.hstack([start.flyers, end.flyers])
     vacated = mix[0, y, x]
     cv2.GaussianBlur(mix[0], (0, 0), FEATHER, dst=mix[0])
     mix[0, y, x] = vacated  # a feather there would leave a ghost
-    return Reversal(time, (start, end), landed, Sampling(offsets, kept(mix)))
+    return Reversal(time, (start, end), (of_start, of_end), Sampling(offsets, kept(mix)))

@@ -1,7 +1,7 @@
 import av
 
+from twinshutter.evaluation.demo import FRAME_COUNT, run_demo
 from twinshutter.io.image import read_image
-from twinshutter.scenes.demo import FRAME_COUNT, run_demo
 
 
 def test_the_demo_beats_straight_motion_in_a_new_folder(tmp_path):

@@ -14,6 +14,7 @@ from twinshutter.errors import OutputError
 from twinshutter.evaluation.methods import straight_line
 from twinshutter.io.decoding import Decoder
 from twinshutter.io.opening import open_source
+from twinshutter.io.review import write_movie
 from twinshutter.render.job import Job, Progress
 from twinshutter.render.retimer import Retimer
 from twinshutter.render.settings import Settings
@@ -26,12 +27,10 @@ from twinshutter.scenes.preview import (
     contact_sheet,
     on_screen,
     tone_mapped,
-    write_movie,
     write_picture,
 )
 from twinshutter.sensor.model import Exposure, Layout, Sensor, exposures_by_time
 from twinshutter.sensor.simulation import expose
-from twinshutter.timing.mapping import ConstantSpeed
 
 _SENSOR = Sensor(Layout("columns"), *exposures_by_time(8, 180), short_noise=sensor_noise(), long_noise=sensor_noise())
 _PLATES = range(1, 7)
@@ -39,8 +38,6 @@ _SCENE_ZERO = 3  # the plate that shows the scene's time 0
 _SPEED = Fraction(1, 8)
 _SHOWN = Fraction(7, 2)  # the middle of the take
 _INSET, _ZOOM = 120, 2  # pixels of the frame, and their magnification
-
-FRAME_COUNT = len(ConstantSpeed(_PLATES, _SPEED).frames)
 
 
 @dataclass(frozen=True)
@@ -93,7 +90,7 @@ def run_demo(parent: Path, progress: Callable[[Progress], object] | None = None)
         retimed = on_screen(results.read(number).pixels)
         return np.hstack([captioned(plate, "Plates"), captioned(retimed, f"Twinshutter at {_SPEED} speed")])
 
-    write_movie(demo.movie, map(beside_plate, job.frames), RATE)
+    write_movie(demo.movie, ((beside_plate(number), None) for number in job.frames), Fraction(RATE))
     return demo
 
 

@@ -9,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from twinshutter.timing.sampling import SAMPLES_IN_A_FRAME
+from twinshutter.hosts.parameters import SAMPLES_IN_A_FRAME
 
 _OFFSETS = np.arange(SAMPLES_IN_A_FRAME) / SAMPLES_IN_A_FRAME
 _TO_POWERS = np.linalg.inv(np.vander(_OFFSETS, increasing=True)).T
