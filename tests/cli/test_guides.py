@@ -1,13 +1,16 @@
 """The guides' commands, run as they are written."""
 
+import os
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from footage import named, names_in, square_at, square_mask, write_layers, write_plates
+from footage import interleaved, named, names_in, square_at, square_mask, write_layers, write_plates
 from raw_footage import mosaic, write_dng, write_raw12
 from twinshutter import Retimer
 from twinshutter.cli.main import run
@@ -22,9 +25,14 @@ def in_empty_folder(tmp_path, monkeypatch):
 
 
 def follow(guide, extra=lambda words: []):
-    commands = re.findall(r"^ +twinshutter (.*)", (DOCS / guide).read_text().replace("\\\n", ""), re.MULTILINE)
-    for words in map(shlex.split, commands):
-        assert run([*words, *extra(words)]) == 0, words
+    commands = re.findall(
+        r"^ +((?:twinshutter|openjd) .*)", (DOCS / guide).read_text().replace("\\\n", ""), re.MULTILINE
+    )
+    for program, *words in map(shlex.split, commands):
+        code = (
+            run([*words, *extra(words)]) if program == "twinshutter" else subprocess.run([program, *words]).returncode
+        )
+        assert code == 0, words
 
 
 def test_a_ramp_to_a_deliverable(tmp_path):
@@ -56,3 +64,12 @@ def test_a_raw_take_to_aces(tmp_path):
     frame = Retimer("out/take.0003.exr").frame(3)
     assert frame.header.colorspace == Retimer("out/axiom.0002.exr").frame(2).header.colorspace == "lin_ap1_scene"
     assert np.abs(frame.pixels[..., :3].mean(axis=2) - 2 * square_at(0.5).mean(axis=2)).mean() < 0.02
+
+
+def test_a_shot_on_a_farm(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    write_plates(tmp_path / "plate", (interleaved(square_at(n)) for n in range(11)), 1001)
+    follow("farm.md")
+    assert len(names_in(tmp_path / "out")) == 41
+    assert {"shot.mp4", "shot-deadline", "shot-opencue"} < set(names_in(tmp_path))

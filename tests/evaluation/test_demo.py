@@ -1,6 +1,6 @@
 import av
 
-from twinshutter.evaluation.demo import FRAME_COUNT, run_demo
+from twinshutter.evaluation.demo import run_demo
 from twinshutter.io.image import read_image
 
 
@@ -13,4 +13,4 @@ def test_the_demo_beats_straight_motion_in_a_new_folder(tmp_path):
     assert read_image(frames[4]).codes.max() > 4  # the sun, which the long exposure clips at 1
     assert read_image(demo.picture).codes.std() > 30
     with av.open(str(demo.movie)) as movie:
-        assert movie.streams.video[0].frames == len(frames) == FRAME_COUNT
+        assert movie.streams.video[0].frames == len(frames) == 41

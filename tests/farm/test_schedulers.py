@@ -175,3 +175,10 @@ def test_the_rez_package_has_our_version_and_puts_no_python_on_the_path(monkeypa
     package = runpy.run_path("package.py", {"early": lambda: lambda function: function(), "env": environment})
     package["commands"]()
     assert (package["version"], environment.PATH) == (__version__, ["{root}/bin"])
+
+
+def test_the_workers_copy_of_a_job_has_their_paths(job, folder, twinshutter):
+    assert twinshutter("farm", job, "--to", "deadline", "--remap", folder, r"P:\show")[0] == 0
+    [copy] = (folder / "shot-deadline").glob("job-*.json")
+    assert json.loads(copy.read_text())["output"] == r"P:\show\out\out.####.exr"
+    assert rf"retime P:\show\shot-deadline\{copy.name} " in copy.with_name("render_plugin_info.job").read_text()

@@ -5,6 +5,7 @@ import os
 import threading
 import warnings
 import weakref
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,13 +35,13 @@ def find_devices(gpus_only: bool) -> list[cl.Device]:
     """GPUs first, and of those the ones with memory of their own."""
     os.environ.setdefault("POCL_MAX_PTHREAD_COUNT", str(thread_count()))
     found: list[cl.Device] = []
-    try:
+    platforms: list[cl.Platform] = []
+    with suppress(cl.Error):  # no driver is installed
         platforms = cl.get_platforms()
-    except cl.Error:  # no driver is installed
-        return []
     for platform in platforms:
         if not (gpus_only and platform.name == "Portable Computing Language"):  # starting it costs more than a frame
-            found += platform.get_devices(cl.device_type.GPU if gpus_only else cl.device_type.ALL)
+            with suppress(cl.Error):  # a broken driver must not stop a render on the CPU
+                found += platform.get_devices(cl.device_type.GPU if gpus_only else cl.device_type.ALL)
     return sorted(found, key=lambda d: (not d.type & cl.device_type.GPU, d.host_unified_memory, -d.global_mem_size))
 
 

@@ -17,11 +17,10 @@ def write(submission: Submission) -> list[Path]:
     paths, job = [], submission.job
     for step in _STEPS:
         program, *words = *submission.command, *submission.words(_TASK if step == "render" else None, "deadline")
-        words += submission.remapping
         for text in program, *words, submission.name, job.output:
-            if re.search(r'[\r\n]|<[A-Z][^<>]*>|"', text):
+            if re.search(r'[\r\n"\u201c\u201d]|<[^<>]*>', text):
                 raise UsageError(f"Deadline would misread the quote, line break or <TOKEN> in {text!r}. Rename it.")
-        # Deadline splits arguments by Windows' rules on every system.
+        # No shell reads them, so only spaces need quotes.
         arguments = subprocess.list2cmdline(words).replace('"', "<QUOTE>").replace(_TASK, "<STARTFRAME>")
         facts = {
             "Name": f"{submission.name} ({step})",

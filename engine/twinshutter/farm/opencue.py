@@ -52,5 +52,5 @@ def _launcher(submission: Submission) -> Any:
 
 def _command(submission: Submission, chunk: str | None) -> str:
     """For a shell. Empty quotes after each # of a user's keep OpenCue from taking it for a token."""
-    words = shlex.join([*submission.command, *submission.words(chunk, "deadline"), *submission.remapping])
+    words = shlex.join([*submission.command, *submission.words(chunk, "deadline")])
     return words.replace("#", "#''").replace(_TASK, "#IFRAME#")

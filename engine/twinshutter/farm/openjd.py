@@ -36,9 +36,8 @@ def write(submission: Submission) -> list[Path]:
     title = parameter("Name", re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", submission.name)[:128])
     program, *start = (parameter(f"Command{index}", word) for index, word in enumerate(submission.command))
     job_path = parameter("Job", submission.job_on_worker, "PATH", objectType="FILE", dataFlow="IN")
-    remapping = [parameter(f"Remap{i}", word) if i % 3 else word for i, word in enumerate(submission.remapping)]
     output = str(Path(job.output).parent)
-    remapping += mapped("Output", output, "INOUT")
+    remapping = mapped("Output", output, "INOUT")
     inputs = dict.fromkeys(path if Path(path).exists() else str(Path(path).parent) for path in job.paths)
     for index, path in enumerate(path for path in inputs if path != output):
         remapping += mapped(f"Input{index}", path, "IN")

@@ -23,7 +23,7 @@ class Submission:
     name: str
     folder: Path
     job: JobFile
-    job_path: Path  # a copy that no later save changes
+    job_path: Path  # a copy with the workers' paths, which no later save changes
     chunks: int
     memory: float  # bytes that a task needs
     threads: int | None
@@ -40,8 +40,9 @@ class Submission:
         """Checks the job's sources and destination here, before any worker is booked."""
         job, folder = Job.load(path, None, **{**local, "device": "cpu", "resume": True}), folder.absolute()
         stored = JobFile.read(path).narrowed(job.frames)
-        copy = folder / f"job-{xxhash.xxh3_64_hexdigest(ascii(stored).encode())[:8]}.json"
-        stored.write(copy)
+        for_workers = stored.remapped(options["remap"])
+        copy = folder / f"job-{xxhash.xxh3_64_hexdigest(ascii(for_workers).encode())[:8]}.json"
+        for_workers.write(copy)
         settings, chunks = job.retimer.settings, max(round(len(job.frames) / chunk_size), 1)
         memory = job.retimer.footprint.least
         return cls(
@@ -58,10 +59,6 @@ class Submission:
     @property
     def job_on_worker(self) -> str:
         return self.job.remapped_path(str(self.job_path), self.remap)
-
-    @property
-    def remapping(self) -> list[str]:
-        return [word for pair in self.remap.items() for word in ("--remap", *pair)]
 
     def write(self, name: str, text: str, opening: str) -> Path:
         """`opening` is how a file of ours starts."""

@@ -25,9 +25,10 @@ SAMPLES_IN_A_FRAME = 4  # of a curve, from each whole frame on, which fixes a cu
 
 _PLATE = "Plate files"
 # A host does these itself, or they belong to files.
-_LEFT_OUT = {*LOCAL, *("speed", "fps", "freeze", "clip", "first_frame", "matte", "motion_source", "channel_rules")}
-_LEFT_OUT |= {"depth", "compression", "extras", "memory"}
-_LEFT_OUT.remove("threads")
+_LEFT_OUT = {
+    *("speed", "fps", "freeze", "clip", "first_frame", "matte", "motion_source"),
+    *("channel_rules", "depth", "compression", "extras", "memory", *set(LOCAL) - {"threads"}),
+}
 _FOR_FILES = "long", "missing", "fps_in", "raw_size"
 _SLIDERS = {"shutter": 360, "ratio": 16, "threads": 64}  # where they end, if the range is too wide for one
 

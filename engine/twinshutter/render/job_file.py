@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from twinshutter.errors import InputError, TwinshutterError, UsageError
@@ -121,10 +121,10 @@ class JobFile:
     @staticmethod
     def remapped_path(text: str, folders: Mapping[str, str]) -> str:
         """By the longest folder that holds it. A path from Windows matches in any letter case, with either slash."""
-        path = (PureWindowsPath if re.match(r"[A-Za-z]:[\\/]|\\\\|//", text) else PurePosixPath)(text)
+        path = _pure(text)
         for old in sorted(folders, key=len, reverse=True):
             if path.is_relative_to(old):
-                return str(Path(folders[old], *path.relative_to(old).parts))
+                return str(_pure(folders[old]).joinpath(*path.relative_to(old).parts))
         return text
 
     def narrowed(self, frames: Sequence[int]) -> "JobFile":
@@ -170,6 +170,11 @@ def _is_job(path: Path) -> bool:
     except InputError:
         return False
     return True
+
+
+def _pure(text: str) -> PurePath:
+    """Of the system that it comes from, which need not be this one."""
+    return PureWindowsPath(text) if re.match(r"[A-Za-z]:([\\/]|$)|\\\\|//", text) else PurePosixPath(text)
 
 
 def _absolute(path: object) -> str:
