@@ -93,7 +93,7 @@ FUNCTION float8 safe_sharpness(const Samples* samples, int beauty, int channels)
     const float8 slack = fmin(spread, level * fmin(4.0f * level / (spread + 1e-30f), all8(1.0f))) * overshoot;
     const float8 range = excess > 0.0f ? samples->most - samples->linear : samples->linear - samples->least;
     const float8 room = fmax(range + slack, all8(0.0f)) * 0.9999f;  // so that rounding stays inside
-    float8 sharpness = (needed > room) & (lane < (float)min(beauty + 1, channels)) ? room / needed : all8(1.0f);
+    float8 sharpness = ((needed > room) & (lane < (float)min(beauty + 1, channels))) ? room / needed : all8(1.0f);
     sharpness = fmin(sharpness, SHUFFLE_HALVES(sharpness, 2, 3, 0, 1));
     return fmin(sharpness, SHUFFLE_HALVES(sharpness, 1, 0, 3, 2));
 }

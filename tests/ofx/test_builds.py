@@ -71,8 +71,12 @@ def test_it_is_clean_under_a_sanitizer(tmp_path, sanitizer):
         assert len(host.render_at_once(jobs).pictures) == len(jobs)
         nodes[0].set(shutter=360).render(6, abort_after=0.02)
         nodes[1].press("analyse")
-        threading.Timer(0.05, host.engines[0].kill).start()
-        assert host.render_at_once(jobs).texts["message"]
+        for interrupted in lambda: host.render_at_once(jobs), lambda: nodes[1].press("analyse"):
+            [engine] = host.engines
+            engine.suspend()
+            threading.Timer(0.3, engine.kill).start()
+            reply = interrupted()
+        assert "engine stopped" in reply.texts["message"][0]
         assert nodes[1].render(2).picture.any()
 
 
